@@ -1,0 +1,49 @@
+import { IPv4, fromByteArray } from "ipaddr.js";
+
+/** Four decimal parts only: `010.1.1.1` and `10.1` mean different things to different programs. */
+export function isAddress(text: string): boolean {
+  return IPv4.isValidFourPartDecimal(text);
+}
+
+export function isSubnet(text: string): boolean {
+  return /^[\d.]+\/[1-9]?\d$/.test(text) && IPv4.isValidCIDRFourPartDecimal(text);
+}
+
+export function prefixLength(subnet: string): number {
+  return IPv4.parseCIDR(subnet)[1];
+}
+
+export function networkAddress(subnet: string): string {
+  return IPv4.networkAddressFromCIDR(subnet).toString();
+}
+
+export function broadcastAddress(subnet: string): string {
+  return IPv4.broadcastAddressFromCIDR(subnet).toString();
+}
+
+export function contains(subnet: string, address: string): boolean {
+  return IPv4.parse(address).match(IPv4.parseCIDR(subnet));
+}
+
+export function overlap(one: string, other: string): boolean {
+  return contains(one, networkAddress(other)) || contains(other, networkAddress(one));
+}
+
+export function canBeHost(address: string): boolean {
+  return !["unspecified", "broadcast", "multicast"].includes(IPv4.parse(address).range());
+}
+
+/** The address `steps` after this one, or nothing past the end of the address space. */
+export function addressAfter(address: string, steps: number): string | undefined {
+  const bytes = Buffer.from(IPv4.parse(address).toByteArray());
+  const value = bytes.readUInt32BE() + steps;
+  if (value > 0xffffffff) return undefined;
+  bytes.writeUInt32BE(value);
+  return fromByteArray([...bytes]).toString();
+}
+
+export function nthAddress(subnet: string, index: number): string {
+  const address = addressAfter(networkAddress(subnet), index);
+  if (address === undefined || !contains(subnet, address)) throw new RangeError(`${subnet} has no address ${index}`);
+  return address;
+}

@@ -1,0 +1,133 @@
+export const ROLES = ["control-plane", "etcd", "worker"] as const;
+export type Role = (typeof ROLES)[number];
+
+export type Text = Readonly<Record<string, string>>;
+export type Settings = Readonly<Record<string, unknown>>;
+
+/** One SSH hop as the stack file gives it. What is missing comes from `~/.ssh/config` at login. */
+export interface Hop {
+  readonly address: string;
+  readonly port?: number;
+  readonly user?: string;
+  readonly privateKey?: string;
+  readonly privateKeyFile?: string;
+  readonly passphrase?: string;
+  readonly password?: string;
+  readonly hostKey?: string;
+}
+
+export interface Login extends Hop {
+  readonly sudoPassword?: string;
+  readonly jump?: Hop;
+}
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+export interface Host {
+  readonly name: string;
+  readonly address: string;
+  readonly roles: readonly Role[];
+  readonly labels: Text;
+  readonly taints: readonly Taint[];
+  readonly dataDir?: string;
+  readonly ssh: Login;
+  /** The stack's KubeletConfiguration with this host's own laid over it. */
+  readonly kubeletConfig: Settings;
+}
+
+export interface Endpoint {
+  readonly virtualIp?: string;
+  readonly address?: string;
+  readonly hostname?: string;
+  readonly port?: number;
+}
+
+export interface Audit {
+  readonly path: string;
+  readonly maxAge: number;
+  readonly maxBackup: number;
+  readonly maxSize: number;
+}
+
+export interface Kubernetes {
+  readonly version: string;
+  readonly method: "binary" | "kubeadm";
+  readonly podSubnet: string;
+  readonly serviceSubnet: string;
+  readonly nodePortRange: string;
+  readonly cni: "flannel" | "calico" | "none";
+  readonly flannel: { readonly version?: string; readonly backend: "vxlan" | "host-gw" };
+  readonly calico: { readonly version?: string; readonly mtu?: number; readonly interface?: string };
+  readonly endpoint: Endpoint;
+  readonly apiServer: {
+    readonly admissionPlugins: readonly string[];
+    readonly eventTtl: string;
+    readonly audit: Audit;
+    readonly extraSans: readonly string[];
+    readonly extraArgs: Text;
+  };
+  readonly controllerManager: { readonly extraArgs: Text };
+  readonly scheduler: { readonly extraArgs: Text };
+  readonly kubeProxy: { readonly mode: "iptables" | "nftables" | "ipvs" | "none" };
+  readonly dns: { readonly version?: string; readonly domain: string; readonly upstreams: readonly string[] };
+}
+
+export interface KeyPair {
+  readonly cert: string;
+  readonly key: string;
+}
+
+export interface ExternalEtcd extends KeyPair {
+  readonly endpoints: readonly string[];
+  readonly ca: string;
+}
+
+export interface Registry {
+  readonly mirrors: readonly string[];
+  readonly ca?: string;
+  readonly username?: string;
+  readonly password?: string;
+}
+
+export interface Downloads {
+  readonly mirror?: string;
+  readonly packages?: string;
+  readonly binaries?: string;
+  readonly checksums: Text;
+  readonly proxy?: string;
+  readonly noProxy: readonly string[];
+}
+
+/** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
+export interface Cluster {
+  readonly hosts: readonly Host[];
+  readonly machines: { readonly provider: "existing" | "lab" };
+  readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
+  readonly kubernetes: Kubernetes;
+  readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd };
+  readonly containerd: {
+    readonly version?: string;
+    readonly runcVersion?: string;
+    readonly cniPluginsVersion?: string;
+    readonly registries: Readonly<Record<string, Registry>>;
+  };
+  readonly downloads: Downloads;
+  readonly pki: { readonly ca?: KeyPair; readonly etcdCa?: KeyPair; readonly frontProxyCa?: KeyPair };
+}
+
+export function withRole(cluster: Cluster, role: Role): Host[] {
+  return cluster.hosts.filter((host) => host.roles.includes(role));
+}
+
+/** A node runs a kubelet. A host that only runs etcd is not one. */
+export function isNode(host: Pick<Host, "roles">): boolean {
+  return host.roles.includes("control-plane") || host.roles.includes("worker");
+}
+
+export function nodesOf(cluster: Cluster): Host[] {
+  return cluster.hosts.filter(isNode);
+}

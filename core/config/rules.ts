@@ -1,0 +1,188 @@
+import { X509Certificate, createPrivateKey } from "node:crypto";
+import { broadcastAddress, contains, networkAddress, overlap, prefixLength } from "./addresses";
+import { ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
+import { flagProblems, kubeletProblems } from "./flags";
+import { listenersOf } from "./ports";
+import type { Problem } from "./problems";
+import { SECRET } from "./secrets";
+
+type IsBroken = (key: string) => boolean;
+type Rule = (cluster: Cluster, isBroken: IsBroken) => Iterable<Problem>;
+
+const problem = (key: string, what: string, fix: string): Problem => ({ where: `slipway:${key}`, what, fix });
+
+function* distinctHosts({ hosts, kubernetes }: Cluster): Iterable<Problem> {
+  const byAddress = new Map<string, string>();
+  const names = new Set<string>();
+  for (const { name, address } of hosts) {
+    const holder = byAddress.get(address);
+    if (holder !== undefined) {
+      yield problem(`hosts.${name}.address`, `${address} is also the address of ${holder}`, "Give each host its own");
+    }
+    if (names.has(name)) yield problem(`hosts.${name}`, "a counted group also makes this name", "Rename it, or skip it in the group");
+    byAddress.set(address, name);
+    names.add(name);
+  }
+  const { virtualIp } = kubernetes.endpoint;
+  if (virtualIp !== undefined && byAddress.has(virtualIp)) {
+    const what = `${virtualIp} is the address of ${byAddress.get(virtualIp)}`;
+    yield problem("kubernetes.endpoint.virtualIp", what, "Use a spare address in the control planes' subnet");
+  }
+}
+
+function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
+  const { hosts } = cluster;
+  for (const host of hosts.filter((host) => host.roles.length > 0 && !isNode(host))) {
+    if (Object.keys(host.labels).length + host.taints.length === 0) continue;
+    yield problem(`hosts.${host.name}`, "a host with only etcd is no node, so it takes no labels or taints", "Remove them");
+  }
+  for (const { name, taints } of hosts) {
+    if (new Set(taints.map(({ key, effect }) => `${key}:${effect}`)).size === taints.length) continue;
+    yield problem(`hosts.${name}.taints`, "two taints have the same key and effect", "Keep one");
+  }
+  const rolesUnknown = hosts.length === 0 || hosts.some((host) => host.roles.length === 0);
+  if (rolesUnknown) return;
+  // A host that was set aside for a bad name or address may be the one that has the role.
+  const hostsUnknown = isBroken("hosts") && hosts.every((host) => !isBroken(`hosts.${host.name}`));
+  if (withRole(cluster, "control-plane").length === 0 && !hostsUnknown) {
+    yield problem("hosts", "no host has the role control-plane", "Add control-plane to the roles of one or three hosts");
+  }
+  const members = withRole(cluster, "etcd").map((host) => host.name);
+  if (cluster.etcd.external && members.length > 0) {
+    yield problem("etcd.external", `it is set, but ${members.join(", ")} would also run etcd`, "Remove one or the other");
+  }
+  if (cluster.etcd.external?.endpoints.length === 0) {
+    yield problem("etcd.external.endpoints", "the list is empty", "Give each member's client URL");
+  }
+}
+
+/** Each node takes a /24, or a smaller block where the pod range is itself small. */
+export function nodeMaskSize({ kubernetes }: Cluster): number {
+  const chosen = Number(kubernetes.controllerManager.extraArgs["node-cidr-mask-size"]);
+  return Number.isInteger(chosen) ? chosen : 24;
+}
+
+function* ranges(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
+  const { hosts, kubernetes, network } = cluster;
+  const { podSubnet, serviceSubnet, endpoint } = kubernetes;
+  const sound = (["podSubnet", "serviceSubnet"] as const).filter((key) => !isBroken(`kubernetes.${key}`));
+  const taken = [...hosts, ...(endpoint.virtualIp ? [{ name: "the virtual IP", address: endpoint.virtualIp }] : [])];
+  for (const key of sound) {
+    const range = kubernetes[key];
+    const inside = taken.filter(({ address }) => contains(range, address)).map(({ name, address }) => `${name} (${address})`);
+    const fix = "Choose a private range that your network does not use";
+    if (inside.length > 0) yield problem(`kubernetes.${key}`, `${range} holds ${inside.slice(0, 5).join(", ")}`, fix);
+    else if (network.subnet !== undefined && overlap(range, network.subnet)) {
+      yield problem(`kubernetes.${key}`, `${range} overlaps the hosts' subnet ${network.subnet}`, fix);
+    } else if (["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"].some((reserved) => overlap(range, reserved))) {
+      yield problem(`kubernetes.${key}`, `${range} holds reserved addresses`, fix);
+    }
+  }
+  if (sound.length === 2 && overlap(podSubnet, serviceSubnet)) {
+    yield problem("kubernetes.serviceSubnet", `${serviceSubnet} overlaps podSubnet ${podSubnet}`, "Move one of them");
+  }
+  if (prefixLength(serviceSubnet) < 12 || prefixLength(serviceSubnet) > 27) {
+    yield problem("kubernetes.serviceSubnet", `${serviceSubnet} has an unusable size`, "Use a range from /12 to /27");
+  }
+  const spare = nodeMaskSize(cluster) - prefixLength(podSubnet);
+  const nodes = nodesOf(cluster).length;
+  if (sound.includes("podSubnet") && 2 ** spare < Math.max(nodes, 1)) {
+    const what = `${podSubnet} is too small for ${nodes} nodes with a /${nodeMaskSize(cluster)} each`;
+    yield problem("kubernetes.podSubnet", what, `Use a /${nodeMaskSize(cluster) - Math.ceil(Math.log2(nodes || 1))} or larger`);
+  }
+  if (spare > 16) yield problem("kubernetes.podSubnet", `${podSubnet} is too large`, `Use a /${nodeMaskSize(cluster) - 16} or smaller`);
+}
+
+function* machineNetwork({ hosts, network, machines, kubernetes }: Cluster, isBroken: IsBroken): Iterable<Problem> {
+  const { subnet, gateway } = network;
+  if (subnet === undefined) {
+    if (machines.provider === "existing" || isBroken("network.subnet")) return;
+    yield problem("network.subnet", "is missing, and new machines need it", "Give the hosts' subnet, as in 10.0.0.0/24");
+    return;
+  }
+  const placed: (readonly [string, string | undefined])[] = [
+    ["network.gateway", gateway],
+    ["kubernetes.endpoint.virtualIp", kubernetes.endpoint.virtualIp],
+    ...hosts.map((host) => [`hosts.${host.name}.address`, host.address] as const),
+  ];
+  for (const [key, address] of placed) {
+    if (address === undefined) continue;
+    if (!contains(subnet, address) || [networkAddress(subnet), broadcastAddress(subnet)].includes(address)) {
+      yield problem(key, `${address} is no host address in network.subnet ${subnet}`, "Change the address or the subnet");
+    } else if (address === gateway && key !== "network.gateway") {
+      yield problem(key, `${address} is the gateway`, "Use another address");
+    }
+  }
+}
+
+function* endpoint(cluster: Cluster): Iterable<Problem> {
+  const { virtualIp, address, port } = cluster.kubernetes.endpoint;
+  if (virtualIp !== undefined && address !== undefined) {
+    const what = `it has both virtualIp ${virtualIp} and address ${address}`;
+    yield problem("kubernetes.endpoint", what, "Keep virtualIp for Slipway's balancer, or address for your own");
+    return;
+  }
+  const sharing = listenersOf(cluster, { roles: ROLES }).filter((listener) => listener.port === port);
+  if (sharing.length > 1) {
+    const what = `${sharing.map((listener) => listener.program).join(" and ")} would both listen on ${port}`;
+    yield problem("kubernetes.endpoint.port", what, "Use another port, such as 8443");
+  }
+}
+
+function* pairs({ pki, etcd, containerd }: Cluster, isBroken: IsBroken): Iterable<Problem> {
+  const given: [string, KeyPair | undefined][] = [
+    ...Object.entries(pki).map(([name, pair]): [string, KeyPair | undefined] => [`pki.${name}`, pair]),
+    ["etcd.external", etcd.external],
+  ];
+  const seen = new Map<string, string>();
+  for (const [key, pair] of given) {
+    if (pair === undefined || pair.cert === SECRET) continue;
+    const cert = new X509Certificate(pair.cert);
+    const what = `"${cert.subject.replaceAll("\n", ", ")}"`;
+    if (pair.key !== SECRET && !cert.checkPrivateKey(createPrivateKey(pair.key))) {
+      yield problem(`${key}.key`, `it is not the key of ${what}`, "Give the matching key");
+    }
+    if (Date.parse(cert.validTo) < Date.now()) yield problem(`${key}.cert`, `${what} expired on ${cert.validTo}`, "Renew it");
+    if (!key.startsWith("pki.")) continue;
+    if (!cert.ca) yield problem(`${key}.cert`, `${what} is not a CA`, "Give a certificate with CA:TRUE");
+    if (cert.toString() !== pair.cert) {
+      yield problem(`${key}.cert`, "it holds a chain", "Give only the signing CA: whatever its parents sign would be trusted too");
+    }
+    const twin = seen.get(cert.fingerprint256);
+    if (twin) yield problem(`${key}.cert`, `${what} is also ${twin}`, "Use separate CAs, or a client of one is let in by the other");
+    seen.set(cert.fingerprint256, key);
+  }
+  for (const [name, { username, password }] of Object.entries(containerd.registries)) {
+    const key = `containerd.registries.${name}`;
+    if ((username === undefined) === (password === undefined) || isBroken(key)) continue;
+    yield problem(key, "it has only one of username and password", "Give both");
+  }
+}
+
+function* logins({ hosts }: Cluster): Iterable<Problem> {
+  const hops = hosts.flatMap((host) => [host.ssh, host.ssh.jump].map((hop) => ({ host, hop })));
+  const both = hops.find(({ hop }) => hop?.privateKey !== undefined && hop.privateKeyFile !== undefined);
+  if (both) yield problem("ssh", `${both.host.name} gets both privateKey and privateKeyFile`, "Keep one");
+}
+
+const RULES: readonly Rule[] = [distinctHosts, roles, ranges, machineNetwork, endpoint, pairs, logins, flagProblems, kubeletProblems];
+
+export function crossFieldProblems(cluster: Cluster, isBroken: IsBroken): Problem[] {
+  return RULES.flatMap((rule) => [...rule(cluster, isBroken)]);
+}
+
+/** What is allowed, but probably not meant. */
+export function configWarnings(cluster: Cluster): Problem[] {
+  const members = withRole(cluster, "etcd").length;
+  const warnings: Problem[] = [];
+  if (withRole(cluster, "worker").length === 0) {
+    warnings.push(problem("hosts", "no host has the role worker, so workloads have nowhere to run", "Add worker to a host's roles"));
+  }
+  if (members > 0 && members % 2 === 0) {
+    warnings.push(problem("hosts", `${members} etcd members survive no more failures than ${members - 1}`, "Use one, three or five"));
+  }
+  if (cluster.kubernetes.kubeProxy.mode === "ipvs") {
+    warnings.push(problem("kubernetes.kubeProxy.mode", "ipvs is deprecated from Kubernetes 1.35", "Prefer nftables"));
+  }
+  return warnings;
+}

@@ -1,0 +1,181 @@
+import { z } from "zod";
+import { certificates, pathValue, privateKey } from "./files";
+import { SECRET } from "./secrets";
+import * as is from "./values";
+
+export const MOST_HOSTS = 1000;
+
+/** The message of an unknown key carries the known ones, from which `parse` picks a suggestion. */
+function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).join(", ");
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? known : `Write a mapping with the keys ${known}`),
+  });
+}
+
+/** A mapping whose keys the user chooses. Two keys that `rename` makes alike are refused, so that neither is lost. */
+function named<T>(fix: string, rename: (key: string) => string | undefined, value: is.Value<T>): is.Value<Record<string, T>> {
+  return z
+    .record(z.string(), z.unknown(), { error: "Write a mapping of names to values" })
+    .transform((input, context) => {
+      const result = new Map<string, T>();
+      for (const [key, item] of Object.entries(input)) {
+        const name = rename(key.trim());
+        const parsed = value.safeParse(item);
+        if (name === undefined || result.has(name)) {
+          const message = name === undefined ? fix : `It means the same as another key here, ${name}: keep one`;
+          context.addIssue({ code: "custom", path: [key], message, params: { badKey: true } });
+        } else if (parsed.success) result.set(name, parsed.data);
+        for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue, path: [key, ...issue.path] });
+      }
+      return Object.fromEntries([...result].sort(([one], [other]) => (one < other ? -1 : 1)));
+    });
+}
+
+const extraArgs = named(
+  "Use a flag's name, as in request-timeout",
+  (key) => /^-{0,2}([a-z][a-z\d-]*)$/.exec(key.toLowerCase().replaceAll("_", "-"))?.[1],
+  is.line,
+).default({});
+
+const labels = named(
+  "Use a Kubernetes label key, as in zone or example.com/rack",
+  (key) => (is.isLabelKey(key) ? key : undefined),
+  is.labelValue,
+);
+
+function registryName(key: string): string | undefined {
+  const [, host = "", port = ""] = /^([^:]+)(:\d{1,5})?$/.exec(key) ?? [];
+  const name = is.asAddressOrName(host);
+  return name === undefined ? undefined : name + port;
+}
+
+const kubelet = section({ config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}) }).prefault({});
+const web = is.url(["http", "https"]);
+
+const kubernetes = section({
+  version: is.version("1.34.3", ">=1.33.0-0 <1.38.0-0", "Kubernetes 1.33 to 1.37").optional(),
+  method: is.oneOf(["binary", "kubeadm"]).default("binary"),
+  podSubnet: is.subnet.default("10.244.0.0/16"),
+  serviceSubnet: is.subnet.default("10.96.0.0/12"),
+  nodePortRange: is.portRange.default("30000-32767"),
+  cni: is.oneOf(["flannel", "calico", "none"]).default("flannel"),
+  flannel: section({
+    version: is.version("0.28.4", ">=0.26.0", "Flannel 0.26 and later").optional(),
+    backend: is.oneOf(["vxlan", "host-gw"]).default("vxlan"),
+  }).prefault({}),
+  calico: section({
+    version: is.version("3.31.7", "^3.28.0", "Calico 3.28 and later").optional(),
+    mtu: is.whole(576, 9216).optional(),
+    interface: is.matching(/^\S+$/, "Use an interface's name or a pattern, as in eth1 or ens.*").optional(),
+  }).prefault({}),
+  endpoint: section({
+    virtualIp: is.address.optional(),
+    address: is.addressOrName.optional(),
+    hostname: is.dnsName.optional(),
+    port: is.port.optional(),
+  }).prefault({}),
+  apiServer: section({
+    admissionPlugins: is.list(is.line).default([]),
+    eventTtl: is.duration.default("1h"),
+    audit: section({
+      path: is.hostPath.default("/var/log/kubernetes/audit.log"),
+      maxAge: is.whole(0, 36500).default(30),
+      maxBackup: is.whole(0, 10000).default(3),
+      maxSize: is.whole(1, 1000000).default(100),
+    }).prefault({}),
+    extraSans: is.list(is.sanName).default([]),
+    extraArgs,
+  }).prefault({}),
+  controllerManager: section({ extraArgs }).prefault({}),
+  scheduler: section({ extraArgs }).prefault({}),
+  kubelet,
+  kubeProxy: section({ mode: is.oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables") }).prefault({}),
+  dns: section({
+    version: is.version("1.12.1", "^1.11.0", "CoreDNS 1.11 and later").optional(),
+    domain: is.dnsName.default("cluster.local"),
+    upstreams: is.list(is.resolver).default([]),
+  }).prefault({}),
+});
+
+/**
+ * Every stack key. Paths are relative to `directory`. Nothing is required here: `resolve` reports what is missing, so
+ * that a file can be read again without its bad values and the rules across keys still run.
+ */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The keys' types are inferred from it.
+export function stackSchema(directory: string) {
+  const hop = {
+    address: is.sshName.optional(),
+    port: is.port.optional(),
+    user: is.matching(/^[^\s:-][^\s:]*$/, "Use an account's name").optional(),
+    privateKey: is
+      .exact("Give the key's text here, or its path as privateKeyFile", (text) =>
+        text === SECRET || text.includes("PRIVATE KEY-----") ? text : undefined,
+      )
+      .optional(),
+    privateKeyFile: pathValue(directory).optional(),
+    passphrase: is.password.optional(),
+    password: is.password.optional(),
+    hostKey: is.hostKey.optional(),
+  };
+  const ssh = section({ ...hop, sudoPassword: is.password.optional(), jump: section(hop).optional() }).prefault({});
+  const pair = { cert: certificates(directory).optional(), key: privateKey(directory).optional() };
+  const ca = certificates(directory).optional();
+  const host = section({
+    address: is.address.optional(),
+    roles: is.list(is.role).optional(),
+    count: is.whole(1, MOST_HOSTS).optional(),
+    skip: is.list(is.whole(1, MOST_HOSTS)).default([]),
+    labels: labels.default({}),
+    taints: is.list(is.taint).default([]),
+    dataDir: is.hostPath.optional(),
+    ssh,
+    kubelet,
+  });
+  const registry = section({
+    mirrors: is.list(web).default([]),
+    ca,
+    username: is.line.optional(),
+    password: is.password.optional(),
+  });
+  return section({
+    ssh,
+    network: section({
+      subnet: is.subnet.optional(),
+      gateway: is.address.optional(),
+      dns: is.list(is.address).default([]),
+    }).prefault({}),
+    hosts: named(
+      "A node's name has at most 63 letters, digits, hyphens and dots",
+      (key) => (key.length <= 63 ? is.asDnsName(key) : undefined),
+      host,
+    ).default({}),
+    machines: section({ provider: is.oneOf(["existing", "lab"]).default("existing") }).prefault({}),
+    kubernetes: kubernetes.prefault({}),
+    etcd: section({
+      version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
+      external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
+    }).prefault({}),
+    containerd: section({
+      version: is.version("2.2.10", "^2.0.0", "containerd 2").optional(),
+      runcVersion: is.version("1.4.1", "^1.2.0", "runc 1.2 and later").optional(),
+      cniPluginsVersion: is.version("1.9.1", "^1.3.0", "CNI plugins 1.3 and later").optional(),
+      registries: named("Use a registry's host, with :PORT if it has one", registryName, registry).default({}),
+    }).prefault({}),
+    downloads: section({
+      mirror: web.optional(),
+      packages: web.optional(),
+      binaries: pathValue(directory).optional(),
+      checksums: named("Use a file's name or URL", (key) => key || undefined, is.sha256).default({}),
+      proxy: z.union([z.literal(SECRET), is.url(["http", "https"], { login: true })], "Use an http:// or https:// URL").optional(),
+      noProxy: is.list(is.matching(/^[\w.*:/-]+$/, "Use one name, address or range per item")).default([]),
+    }).prefault({}),
+    pki: section({
+      ca: section(pair).optional(),
+      etcdCa: section(pair).optional(),
+      frontProxyCa: section(pair).optional(),
+    }).prefault({}),
+  });
+}
+
+export type StackKeys = z.output<ReturnType<typeof stackSchema>>;

@@ -1,0 +1,31 @@
+import type { Path } from "./problems";
+
+/** Stands for a `secure:` value where there is no passphrase to open it, and for any secret in output. */
+export const SECRET = "[secret]";
+
+const SECRET_NAMES = new Set(["password", "sudoPassword", "passphrase", "privateKey", "key", "proxy"]);
+const USERS_OWN_KEYS = new Set(["labels", "taints", "extraArgs", "config", "kubeletConfig", "checksums"]);
+
+export function isSecret(path: Path): boolean {
+  const names = path.map(String);
+  return names.some((name) => SECRET_NAMES.has(name)) && !names.slice(1).some((name) => USERS_OWN_KEYS.has(name));
+}
+
+/** Whether a value stays out of plain state, which is what `secure:` asks for. */
+export function staysEncrypted(path: Path): boolean {
+  const names = path.map(String);
+  return (
+    isSecret(path) ||
+    (names.includes("ssh") && names.at(-1) === "user") ||
+    (names[0] === "containerd" && names.at(-1) === "username") ||
+    (names[0] !== "hosts" && names[0] !== "kubernetes" && ["ca", "cert"].includes(names.at(-1) ?? ""))
+  );
+}
+
+export function masked(value: unknown, path: Path = []): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => masked(item, [...path, index]));
+  if (typeof value === "object" && value !== null) {
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, masked(item, [...path, name])]));
+  }
+  return value !== undefined && isSecret(path) ? SECRET : value;
+}

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { messageOf, type Cluster, type Host } from "../config";
+import { apiServerPort } from "../config/endpoint";
+import type { ClusterRecord, Sighting, Sightings } from "../plan";
+import { LoginError, routeOf, type Route } from "./login";
+import { readFacts } from "./report";
+import { withSessions, type Outcome, type Sessions } from "./ssh";
+
+export const HOSTS_AT_ONCE = 32;
+const INSPECTION_SECONDS = 90;
+const script = readFileSync(join(__dirname, "inspect.sh"), "utf8");
+
+export interface Survey {
+  readonly sightings: Sightings;
+  /** How to reach each host, with its host keys pinned wherever it was seen or recorded. */
+  readonly routes: ReadonlyMap<string, Route>;
+}
+
+function whyNotRoot(route: Route, { code, stdout, stderr }: Outcome): Error {
+  if (code === undefined) return new Error(`${route.host} did not finish its inspection in ${INSPECTION_SECONDS} s`);
+  const lines = (stderr.trim() || stdout.trim()).split("\n");
+  const said = lines.findLast((line) => line.includes("sudo")) ?? lines.at(-1);
+  if (/tty|terminal is required/.test(stderr)) {
+    return new LoginError(`sudo wants a terminal for ${route.user} (${said})`, "Run the commands of slipway init-node there");
+  }
+  return new LoginError(`${route.user} cannot run commands as root (${said})`, "Set or correct ssh.sudoPassword, or run the commands of slipway init-node there");
+}
+
+function unreachable(error: unknown): Sighting {
+  const refused = error instanceof LoginError;
+  const fix = refused ? error.fix : "Check that it is up, and its address and ssh.port";
+  return { state: "unreachable", refused, what: messageOf(error), fix };
+}
+
+export async function inspectHost(cluster: Cluster, host: Host, route: Route, sessions: Sessions): Promise<Sighting> {
+  const values = [host.dataDir ?? "/var/lib", host.address, String(apiServerPort(cluster))];
+  const look = sessions.use(route, async (session, jump): Promise<Sighting> => {
+    const deadline = setTimeout(() => session.close(), INSPECTION_SECONDS * 1000);
+    const began = Date.now() / 1000;
+    const outcome = await session.runScript(route, script, values).finally(() => clearTimeout(deadline));
+    const facts = readFacts(outcome.stdout, began, Date.now() / 1000);
+    if (facts === undefined) throw whyNotRoot(route, outcome);
+    return { state: "seen", facts, hostKey: session.hostKey, jumpKey: jump?.hostKey };
+  });
+  return look.catch(unreachable);
+}
+
+export async function hostRoute(cluster: Cluster, host: Host, record?: ClusterRecord): Promise<Route> {
+  return routeOf(host.ssh, record?.nodes[host.name], cluster.machines.provider === "existing");
+}
+
+/** Looks at every host that exists, over one connection each, and writes nothing. */
+export async function inspect(cluster: Cluster, record: ClusterRecord | undefined, absent: ReadonlySet<string>): Promise<Survey> {
+  const limit = pLimit(HOSTS_AT_ONCE);
+  const routes = new Map<string, Route>();
+  const look = async (host: Host, sessions: Sessions): Promise<Sighting> => {
+    const route = await hostRoute(cluster, host, record);
+    const sighting: Sighting = absent.has(host.name) ? { state: "absent" } : await inspectHost(cluster, host, route, sessions);
+    const seen = sighting.state === "seen" ? sighting : undefined;
+    const proxy = route.proxy && { ...route.proxy, hostKey: seen?.jumpKey ?? route.proxy.hostKey };
+    routes.set(host.name, { ...route, hostKey: seen?.hostKey ?? route.hostKey, proxy });
+    return sighting;
+  };
+  const sightings = await withSessions((sessions) =>
+    Promise.all(cluster.hosts.map((host) => limit(async () => [host.name, await look(host, sessions).catch(unreachable)] as const))),
+  );
+  return { sightings: new Map(sightings), routes };
+}

@@ -1,0 +1,137 @@
+#!/bin/bash
+# Prints a host's facts, one per line, and changes nothing. Each line is marked, since logins print banners.
+# Network facts come from /proc, because a bare image may not have iproute2 yet.
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+data_dir=$1 address=$2 api_port=$3
+state=/var/lib/slipway
+
+fact() { printf '@slipway %s\n' "$*"; }
+facts() { sed "s/^/@slipway $1 /"; }
+has_content() { [[ -n $(find "$1" -mindepth 1 -maxdepth 1 -print -quit 2>/dev/null) ]]; }
+is_ours() { cut -d' ' -f2 "$state"/owned/* 2>/dev/null | grep -qxF "$1"; }
+
+nearest_existing() {
+  local path=$1
+  until [[ -e $path ]]; do path=$(dirname "$path"); done
+  echo "$path"
+}
+
+has_feature() {
+  [[ -e $2 || -d /sys/module/$1 ]] || grep -qw "$1" /proc/filesystems && return
+  # A container cannot see its host's modules, and the kernel loads these two on first use.
+  if systemd-detect-virt --container --quiet; then [[ $1 == vxlan || $1 == overlay ]]; else modprobe --dry-run "$1"; fi
+}
+
+system() {
+  # shellcheck source=/dev/null
+  (. /etc/os-release && fact os "${ID:-unknown}" "${VERSION_ID:--}" "${ID_LIKE:-}")
+  fact architecture "$(uname -m)"
+  fact machine-id "$(cat /etc/machine-id)"
+  fact cpus "$(nproc)"
+  fact memory "$(awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo)"
+  fact disk "$(df -Pm "$(nearest_existing "$data_dir")" | awk 'END { print $4 }')"
+  [[ -d /run/systemd/system ]] && fact systemd
+  local controllers controller path
+  if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
+    fact cgroup 2
+    controllers=$(cat /sys/fs/cgroup/cgroup.controllers)
+  else
+    fact cgroup 1
+    controllers=$(cut -d: -f2 /proc/self/cgroup)
+  fi
+  for controller in cpu memory pids; do grep -qw "$controller" <<<"$controllers" || fact missing "cgroup-$controller"; done
+  has_feature overlay "" || fact missing overlay
+  has_feature vxlan "" || fact missing vxlan
+  has_feature br_netfilter /proc/sys/net/bridge || fact missing br_netfilter
+  has_feature ip_vs /proc/net/ip_vs || fact missing ip_vs
+  for path in /usr/local/bin /opt/cni/bin; do
+    findmnt -no OPTIONS -T "$(nearest_existing "$path")" | grep -qw noexec && fact noexec "$path"
+  done
+}
+
+network() {
+  awk '$4 == "0A" { print "tcp", $2 }' /proc/net/tcp* | facts socket
+  awk '$4 == "07" { print "udp", $2 }' /proc/net/udp /proc/net/udp6 | facts socket
+  ss -Hlntup | sed -nE 's/^(tcp|udp) +\S+ +\S+ +\S+ +\S+:([0-9]+) .*users:\(\("([^"]+)".*/\1 \2 \3/p' | facts holder
+  awk '/\/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | facts address
+  awk 'NR > 1 { print $1, $2, $8 }' /proc/net/route | facts route
+  cat /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf |
+    awk '$1 == "nameserver" { print $2 }' | facts resolver
+}
+
+tenants() {
+  local path
+  for path in /etc/kubernetes/{manifests,pki} /var/lib/kubelet /var/lib/etcd "$data_dir/etcd" /etc/cni/net.d /var/lib/rancher /var/lib/k0s; do
+    is_ours "$path" || is_ours "${path%/*}" && continue
+    # Podman's network list and a new file system's lost+found are nobody's cluster.
+    find "$path" -mindepth 1 -maxdepth 1 ! -name lost+found ! -name '*podman*' ! -name '.*' | grep -q . && fact leftover "$path"
+  done
+  if [[ $(systemctl show -p LoadState --value docker.service) == loaded ]]; then
+    fact containerd docker
+  elif ! is_ours /etc/systemd/system/containerd.service && systemctl is-active --quiet containerd; then
+    fact containerd running
+  fi
+}
+
+file_drift() {
+  local mode=$1 sum=$2 stamp=$3 path=$4 now
+  now=$(stat -c '%a %s:%.9Z:%i' "$path") || { echo "$path is missing" && return; }
+  [[ ${now% *} == "$mode" ]] || echo "$path has mode ${now% *}, not $mode"
+  # Any write moves the change time, so only a file that was touched is hashed.
+  [[ ${now#* } == "$stamp" || $(sha256sum <"$path") == "$sum "* ]] || echo "$path was changed"
+}
+
+unit_drift() {
+  systemctl is-active --quiet "$1" || echo "$1 is not running"
+  systemctl is-enabled --quiet "$1" || echo "$1 would not start at boot"
+}
+
+object_drift() {
+  env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --request-timeout=5s \
+    diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
+    sed -nE 's|^diff .*/([^/ ]+)$|\1 differs in the cluster|p'
+}
+
+steps() {
+  local record kind values
+  for record in "$state"/steps/*; do
+    [[ -f $record ]] || continue
+    while read -r kind values; do
+      read -ra values <<<"$values"
+      case $kind in
+        file) file_drift "${values[@]}" | facts "drift ${record##*/}" ;;
+        unit) unit_drift "${values[@]}" | facts "drift ${record##*/}" ;;
+        objects) object_drift "${values[@]}" | facts "drift ${record##*/}" ;;
+        *) fact step "${record##*/}" "$kind" "${values[*]}" ;;
+      esac
+    done <"$record"
+  done
+  [[ -e $state/released ]] && fact drift claim "an unfinished destroy has released this host"
+}
+
+membership() {
+  local ask=(curl --noproxy '*' -fsk --max-time 3 -o /dev/null) pki=/etc/etcd/pki
+  facts marker <"$state/owner"
+  [[ -s $state/settled.json ]] && fact settled "$(tr -d '\n' <"$state/settled.json")"
+  has_content "$data_dir/etcd/member/wal" && fact etcd-data
+  sed -n 's/^ETCD_INITIAL_CLUSTER=//p' /etc/etcd/first-start.env | facts etcd-founders
+  [[ -e /var/lib/kubelet/pki/kubelet-client-current.pem && -e /var/lib/kubelet/pki/kubelet-server-current.pem ]] && fact joined
+  if [[ -e $state/owned/etcd ]]; then
+    "${ask[@]}" --cert $pki/member.crt --key $pki/member.key "https://$address:2379/health" || fact unhealthy
+  fi
+  if [[ -e $state/owned/control-plane ]]; then
+    "${ask[@]}" "https://127.0.0.1:$api_port/readyz" || fact unhealthy
+  fi
+}
+
+fact time "$(date +%s.%N)"
+{
+  system
+  network
+  tenants
+  if [[ -e $state/owner ]]; then
+    membership
+    steps
+  fi
+} 2>/dev/null
+fact end

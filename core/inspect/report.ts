@@ -1,0 +1,100 @@
+import { IPv4 } from "ipaddr.js";
+import type { Facts, Marker, Settled, Socket, StepFacts } from "../plan";
+
+/** The words of each line that `inspect.sh` printed, by the kind of fact. */
+class Report {
+  private readonly lines = new Map<string, string[][]>();
+
+  constructor(output: string) {
+    for (const [, kind = "", rest = ""] of output.matchAll(/@slipway (\S+) ?(.*)$/gm)) {
+      if (!this.lines.has(kind)) this.lines.set(kind, []);
+      this.lines.get(kind)?.push(rest.trim().split(" "));
+    }
+  }
+
+  rows(kind: string): string[][] {
+    return this.lines.get(kind) ?? [];
+  }
+
+  all(kind: string): string[] {
+    return this.rows(kind).map((words) => words.join(" "));
+  }
+
+  one(kind: string): string | undefined {
+    return this.all(kind)[0];
+  }
+
+  has(kind: string): boolean {
+    return this.lines.has(kind);
+  }
+}
+
+/** /proc writes addresses as little-endian hex, on both architectures. */
+function procAddress(hex: string): IPv4 {
+  return new IPv4([...Buffer.from(hex, "hex").reverse()]);
+}
+
+function sockets(report: Report): Socket[] {
+  const holders = new Map(report.rows("holder").map(([protocol, port, ...name]) => [`${protocol} ${port}`, name.join(" ")]));
+  return report.rows("socket").map(([protocol, local = ""]) => {
+    const port = parseInt(local.slice(-4), 16);
+    return { protocol: protocol as Socket["protocol"], port, program: holders.get(`${protocol} ${port}`) };
+  });
+}
+
+function marker(report: Report): Marker | undefined {
+  if (!report.has("marker")) return undefined;
+  const fields = new Map(report.all("marker").map((line) => line.split("=", 2) as [string, string]));
+  return { format: Number(fields.get("format")), clusterId: fields.get("cluster") ?? "", node: fields.get("node") ?? "" };
+}
+
+function steps(report: Report): Record<string, StepFacts> {
+  const names = new Set(report.rows("step").map(([name = ""]) => name));
+  const entries = [...names].map((name): [string, StepFacts] => {
+    const field = (wanted: string): string => report.rows("step").find(([step, key]) => step === name && key === wanted)?.[2] ?? "";
+    const drift = report.rows("drift").flatMap(([step, ...words]) => (step === name ? [words.join(" ")] : []));
+    return [name, { revision: field("revision"), digest: field("digest"), secretRevision: field("secret-revision"), secretDigest: field("secret-digest"), drift }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * Gives nothing unless the script ran to its end.
+ * @param began When the script was sent, in seconds. The host read its clock between that and `ended`.
+ */
+export function readFacts(output: string, began: number, ended: number): Facts | undefined {
+  const report = new Report(output);
+  if (!report.has("end")) return undefined;
+  const [id = "unknown", version = "", ...like] = report.rows("os")[0] ?? [];
+  const time = Number(report.one("time"));
+  const settled = report.one("settled");
+  return {
+    os: { id, version, like },
+    architecture: report.one("architecture") ?? "unknown",
+    systemd: report.has("systemd"),
+    cgroupVersion: Number(report.one("cgroup")),
+    missingFeatures: report.all("missing"),
+    cpus: Number(report.one("cpus")),
+    memoryMiB: Number(report.one("memory")),
+    freeDiskMiB: Number(report.one("disk")),
+    clockSkewSeconds: time - Math.min(Math.max(time, began), ended),
+    machineId: report.one("machine-id") ?? "",
+    sockets: sockets(report),
+    addresses: report.all("address"),
+    routes: report.rows("route").map(([device = "", network = "", mask = ""]) => ({
+      subnet: `${procAddress(network).toString()}/${procAddress(mask).prefixLengthFromSubnetMask()}`,
+      device,
+    })),
+    hasUpstreamResolver: report.all("resolver").some((server) => !/^(127\.|::1$)/.test(server)),
+    noexec: report.all("noexec"),
+    leftovers: [...new Set(report.all("leftover"))],
+    foreignContainerd: report.one("containerd") as Facts["foreignContainerd"],
+    marker: marker(report),
+    settled: settled === undefined ? undefined : (JSON.parse(settled) as Settled),
+    steps: steps(report),
+    etcdHasData: report.has("etcd-data"),
+    etcdFounders: report.one("etcd-founders"),
+    joined: report.has("joined"),
+    healthy: !report.has("unhealthy"),
+  };
+}

@@ -1,0 +1,79 @@
+import type { Settled } from "./record";
+
+/** The highest format of the files under `/var/lib/slipway` that this release reads. */
+export const HOST_FORMAT = 1;
+
+export interface Marker {
+  readonly format: number;
+  readonly clusterId: string;
+  readonly node: string;
+}
+
+/** What a step recorded when it last succeeded, and what of that no longer holds. */
+export interface StepFacts {
+  readonly revision: string;
+  readonly digest: string;
+  readonly secretRevision: string;
+  readonly secretDigest: string;
+  readonly drift: readonly string[];
+}
+
+export interface Socket {
+  readonly protocol: "tcp" | "udp";
+  readonly port: number;
+  /** As the kernel names it: cut to 15 characters, and unknown for the kernel's own sockets. */
+  readonly program?: string;
+}
+
+export interface Facts {
+  readonly os: { readonly id: string; readonly version: string; readonly like: readonly string[] };
+  readonly architecture: string;
+  readonly systemd: boolean;
+  readonly cgroupVersion: number;
+  /** Kernel features and cgroup controllers that are neither present nor loadable. */
+  readonly missingFeatures: readonly string[];
+  readonly cpus: number;
+  readonly memoryMiB: number;
+  readonly freeDiskMiB: number;
+  /** How far the host's clock is ahead of this machine's, at the least. */
+  readonly clockSkewSeconds: number;
+  readonly machineId: string;
+  readonly sockets: readonly Socket[];
+  readonly addresses: readonly string[];
+  readonly routes: readonly { readonly subnet: string; readonly device: string }[];
+  /** Whether the host knows a name server that a pod could reach. */
+  readonly hasUpstreamResolver: boolean;
+  /** Directories that programs must run from, but that are mounted `noexec`. */
+  readonly noexec: readonly string[];
+  readonly leftovers: readonly string[];
+  readonly foreignContainerd?: "docker" | "running";
+  readonly marker?: Marker;
+  readonly settled?: Settled;
+  readonly steps: Readonly<Record<string, StepFacts>>;
+  readonly etcdHasData: boolean;
+  /** The `NAME=URL` list that this member was first started with. */
+  readonly etcdFounders?: string;
+  /** Whether the kubelet holds both of its certificates. */
+  readonly joined: boolean;
+  /** Whether the etcd member and the API server that were set up here answer. */
+  readonly healthy: boolean;
+}
+
+export interface HostKeys {
+  readonly hostKey: string;
+  readonly jumpKey?: string;
+}
+
+export type Sighting =
+  /** Its provider has yet to make it. */
+  | { readonly state: "absent" }
+  /** `refused`: it answered, but Slipway could not or would not log in. That is never mistaken for a host being away. */
+  | { readonly state: "unreachable"; readonly refused: boolean; readonly what: string; readonly fix: string }
+  | ({ readonly state: "seen"; readonly facts: Facts } & HostKeys);
+
+export type Sightings = ReadonlyMap<string, Sighting>;
+
+export function factsOf(sightings: Sightings, name: string): Facts | undefined {
+  const sighting = sightings.get(name);
+  return sighting?.state === "seen" ? sighting.facts : undefined;
+}

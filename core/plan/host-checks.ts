@@ -1,0 +1,135 @@
+import { coerce, gte } from "semver";
+import { isNode, type Cluster, type Host, type Problem } from "../config";
+import { contains, networkAddress, overlap, prefixLength } from "../config/addresses";
+import { listenersOf } from "../config/ports";
+import type { Facts } from "./facts";
+
+/** `unfit` stops a new host, but only warns on one that is in service, where it must not block a repair. */
+type Weight = "fault" | "unfit" | "warning";
+type Finding = readonly [weight: Weight, what: string, fix: string];
+type Check = (cluster: Cluster, host: Host, facts: Facts) => Iterable<Finding>;
+
+const OLDEST_RELEASE: Readonly<Record<string, string>> = { debian: "12.0.0", ubuntu: "22.4.0", rhel: "9.0.0" };
+const SUPPORTED = "Use Debian 12 or later, Ubuntu 22.04 or later, or the RHEL 9 family";
+
+function* system(_: Cluster, __: Host, { os, architecture, systemd }: Facts): Iterable<Finding> {
+  const family = os.like.includes("rhel") ? "rhel" : os.id;
+  const oldest = OLDEST_RELEASE[family];
+  const release = coerce(os.version, { loose: true });
+  const name = `${os.id} ${os.version}`.trim();
+  if (oldest !== undefined && release !== null) {
+    if (!gte(release, oldest)) yield ["unfit", `it runs ${name}, which is too old`, SUPPORTED];
+  } else if ([os.id, ...os.like].some((id) => ["debian", "ubuntu", "fedora"].includes(id))) {
+    yield ["warning", `it runs ${name}, which Slipway treats like its parent system`, SUPPORTED];
+  } else yield ["unfit", `it runs ${name}, which Slipway does not support`, SUPPORTED];
+  if (!["x86_64", "aarch64"].includes(architecture)) yield ["fault", `its architecture is ${architecture}`, "Use amd64 or arm64"];
+  if (!systemd) yield ["fault", "it was not booted with systemd", SUPPORTED];
+}
+
+function neededFeatures({ kubernetes: { cni, flannel, kubeProxy } }: Cluster): string[] {
+  return [
+    ...["overlay", "cgroup-cpu", "cgroup-memory", "cgroup-pids"],
+    ...(cni === "flannel" ? ["br_netfilter"] : []),
+    ...(cni === "calico" || (cni === "flannel" && flannel.backend === "vxlan") ? ["vxlan"] : []),
+    ...(kubeProxy.mode === "ipvs" ? ["ip_vs"] : []),
+  ];
+}
+
+function* kernel(cluster: Cluster, host: Host, facts: Facts): Iterable<Finding> {
+  for (const path of facts.noexec) yield ["fault", `${path} is mounted noexec, and programs must run from it`, "Remount it with exec"];
+  if (!isNode(host)) return;
+  for (const feature of neededFeatures(cluster).filter((needed) => facts.missingFeatures.includes(needed))) {
+    const controller = /^cgroup-(.*)/.exec(feature)?.[1];
+    yield controller === undefined
+      ? ["fault", `its kernel lacks ${feature}`, "Install the running kernel's modules; for a container, load it on the container's host"]
+      : ["fault", `the ${controller} cgroup controller is off`, `Boot with cgroup_enable=${controller}`];
+  }
+  if (facts.cgroupVersion === 1 && gte(cluster.kubernetes.version, "1.35.0-0") && host.kubeletConfig.failCgroupV1 !== false) {
+    const what = `it uses cgroup v1, which kubelet ${cluster.kubernetes.version} refuses`;
+    yield ["fault", what, "Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet.config.failCgroupV1: false"];
+  }
+}
+
+function* size(_: Cluster, host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts): Iterable<Finding> {
+  const controlPlane = host.roles.includes("control-plane");
+  const leastMemory = controlPlane ? 1700 : 700;
+  const leastDisk = isNode(host) ? 2048 : 1024;
+  const disk = `${host.dataDir ?? "/var/lib"} has ${freeDiskMiB} MiB free`;
+  if (controlPlane && cpus < 2) yield ["warning", `it has ${cpus} CPU, and a control plane is slow on fewer than 2`, "Add a CPU"];
+  if (memoryMiB < leastMemory) yield ["unfit", `it has ${memoryMiB} MiB of memory`, `Give it at least ${leastMemory} MiB`];
+  if (freeDiskMiB < leastDisk) yield ["unfit", disk, `Free at least ${leastDisk} MiB, or set dataDir`];
+  else if (freeDiskMiB < 10240) yield ["warning", disk, "Images and etcd want 10 GiB or more: grow it, or set dataDir"];
+}
+
+function* clock(_: Cluster, __: Host, { clockSkewSeconds }: Facts): Iterable<Finding> {
+  const skew = Math.round(Math.abs(clockSkewSeconds));
+  if (skew < 3) return;
+  const what = `its clock is ${skew} s ${clockSkewSeconds > 0 ? "ahead of" : "behind"} this machine's, and certificates depend on both`;
+  yield [skew > 30 ? "fault" : "warning", what, "Synchronise both, as with timedatectl set-ntp true"];
+}
+
+function* ports(cluster: Cluster, host: Host, { sockets, marker }: Facts): Iterable<Finding> {
+  for (const { program, port, protocol } of listenersOf(cluster, host)) {
+    const isOurs = (holder?: string): boolean =>
+      marker !== undefined && (holder === undefined ? protocol === "udp" : program.startsWith(holder));
+    const taken = sockets.find((socket) => socket.port === port && socket.protocol === protocol && !isOurs(socket.program));
+    if (taken === undefined) continue;
+    const holder = taken.program ?? "another program";
+    yield ["fault", `port ${port}/${protocol} is in use by ${holder}, and ${program} needs it`, `Stop ${holder}, or move it`];
+  }
+}
+
+function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
+  if (!facts.addresses.includes(host.address)) {
+    const held = facts.addresses.filter((address) => !address.startsWith("127.")).join(", ");
+    yield ["fault", `it does not have the address ${host.address}, only ${held}`, "Use one of those, and put the way in under ssh.address"];
+  }
+  const { virtualIp } = kubernetes.endpoint;
+  if (virtualIp !== undefined && facts.marker === undefined && facts.addresses.includes(virtualIp)) {
+    yield ["fault", `it already holds the virtualIp ${virtualIp}`, "Use a spare address"];
+  }
+  if (!isNode(host)) return;
+  for (const { subnet, device } of facts.routes) {
+    // VPNs stand in for the default route with a few very wide ones.
+    if (prefixLength(subnet) < 8) continue;
+    for (const key of ["podSubnet", "serviceSubnet"] as const) {
+      const range = kubernetes[key];
+      const madeByCluster = facts.joined && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
+      if (madeByCluster || !overlap(range, subnet)) continue;
+      yield ["unfit", `its route ${subnet} on ${device} overlaps ${key} ${range}`, `Choose another slipway:kubernetes.${key}, or remove the route`];
+    }
+  }
+  if (!facts.hasUpstreamResolver && kubernetes.dns.upstreams.length === 0) {
+    yield ["warning", "it has no name server that pods can reach, so they cannot resolve outside names", "Set slipway:kubernetes.dns.upstreams"];
+  }
+}
+
+function* tenants(_: Cluster, host: Host, { leftovers, foreignContainerd }: Facts): Iterable<Finding> {
+  if (leftovers.length > 0) {
+    const what = `it holds another cluster's leftovers: ${leftovers.join(", ")}`;
+    yield ["fault", what, "Reset it with the tool that made them, or move them away"];
+  }
+  if (!isNode(host)) return;
+  if (foreignContainerd === "docker") {
+    yield ["unfit", "Docker depends on the containerd that Slipway would replace", "Remove Docker, or use another host"];
+  } else if (foreignContainerd === "running") {
+    yield ["fault", "it runs a containerd that Slipway did not install", "Remove that containerd and its data"];
+  }
+}
+
+const CHECKS: readonly Check[] = [system, kernel, size, clock, ports, network, tenants];
+
+export interface Findings {
+  readonly faults: Problem[];
+  readonly warnings: Problem[];
+}
+
+export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
+  const inService = facts.marker !== undefined && (facts.joined || facts.etcdHasData);
+  const findings: Findings = { faults: [], warnings: [] };
+  for (const [weight, what, fix] of CHECKS.flatMap((check) => [...check(cluster, host, facts)])) {
+    const stops = weight === "fault" || (weight === "unfit" && !inService);
+    findings[stops ? "faults" : "warnings"].push({ where: host.name, what, fix });
+  }
+  return findings;
+}

@@ -1,0 +1,72 @@
+import { X509Certificate } from "node:crypto";
+import { refuse, type Cluster, type Role } from "../config";
+import { nodeMaskSize } from "../config/rules";
+import type { Versions } from "../config/versions";
+import type { HostKeys } from "./facts";
+
+export const RECORD_FORMAT = 1;
+
+/** What a cluster is committed to once an API server has started. Control planes keep a copy, for runs that fail. */
+export interface Settled {
+  /** By stack key. */
+  readonly settings: Readonly<Record<string, string>>;
+  readonly versions: Versions;
+}
+
+export interface RecordedNode extends HostKeys {
+  readonly address: string;
+  readonly roles: readonly Role[];
+  readonly dataDir?: string;
+}
+
+/** The stack's `record` output: what the last successful run left. */
+export interface ClusterRecord extends Settled {
+  readonly format: number;
+  readonly clusterId: string;
+  readonly founded: boolean;
+  readonly nodes: Readonly<Record<string, RecordedNode>>;
+}
+
+export function readRecord(output: unknown): ClusterRecord | undefined {
+  const record = output as ClusterRecord | undefined;
+  if (record !== undefined && record.format > RECORD_FORMAT) {
+    refuse("the stack's record", `it has format ${record.format}, from a newer Slipway`, "Upgrade Slipway");
+  }
+  return record;
+}
+
+export function fixedSettings(cluster: Cluster): Record<string, string> {
+  const { kubernetes, machines, etcd } = cluster;
+  return {
+    "machines.provider": machines.provider,
+    "kubernetes.method": kubernetes.method,
+    "kubernetes.cni": kubernetes.cni,
+    "kubernetes.podSubnet": kubernetes.podSubnet,
+    "kubernetes.serviceSubnet": kubernetes.serviceSubnet,
+    "kubernetes.dns.domain": kubernetes.dns.domain,
+    "kubernetes.controllerManager.extraArgs.node-cidr-mask-size": String(nodeMaskSize(cluster)),
+    "etcd.external": etcd.external ? "set" : "not set",
+    ...(kubernetes.cni === "flannel" && { "kubernetes.flannel.backend": kubernetes.flannel.backend }),
+    ...authorities(cluster),
+  };
+}
+
+function authorities({ pki }: Cluster): Record<string, string> {
+  const entries = (["ca", "etcdCa", "frontProxyCa"] as const).map((name) => {
+    const given = pki[name];
+    return [`pki.${name}`, given ? `the CA ${new X509Certificate(given.cert).fingerprint256}` : "not set"];
+  });
+  return Object.fromEntries(entries) as Record<string, string>;
+}
+
+export function recordOf(cluster: Cluster, clusterId: string, versions: Versions, keysOf: (name: string) => HostKeys): ClusterRecord {
+  const nodes = cluster.hosts.map(({ name, address, roles, dataDir }) => [name, { address, roles, dataDir, ...keysOf(name) }] as const);
+  return {
+    format: RECORD_FORMAT,
+    clusterId,
+    founded: true,
+    settings: fixedSettings(cluster),
+    versions,
+    nodes: Object.fromEntries(nodes),
+  };
+}
