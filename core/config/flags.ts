@@ -25,15 +25,45 @@ const DROPPED: readonly Dropped[] = [
     fix: "Remove it: there is no insecure port, and clients use TLS on 6443 with the kubeconfig output",
   },
   { flags: ["address", "port"], of: CLIENTS, since: "1.24", fix: "Use bind-address; the port is TLS only" },
-  { flags: ["kubelet-https"], of: API, since: "1.22", fix: "Remove it: kubelets are always reached with a client certificate" },
+  {
+    flags: ["kubelet-https"],
+    of: API,
+    since: "1.22",
+    fix: "Remove it: kubelets are always reached with a client certificate",
+  },
   { flags: ["enable-swagger-ui"], of: API, since: "1.24", fix: "Remove it; the schema is served at /openapi/v3" },
   { flags: ["basic-auth-file"], of: API, since: "1.19", fix: "Use client certificates or the oidc-* flags" },
-  { flags: ["experimental-encryption-provider-config"], of: API, since: "1.14", fix: "Remove it: Secrets are encrypted already" },
-  { flags: ["cloud-provider", "cloud-config"], of: API, since: "1.33", fix: "Run an external cloud controller manager" },
+  {
+    flags: ["experimental-encryption-provider-config"],
+    of: API,
+    since: "1.14",
+    fix: "Remove it: Secrets are encrypted already",
+  },
+  {
+    flags: ["cloud-provider", "cloud-config"],
+    of: API,
+    since: "1.33",
+    fix: "Run an external cloud controller manager",
+  },
   { flags: LOG_FLAGS, of: COMPONENTS, since: "1.26", fix: "Remove it: logs go to the journal or the pod's log" },
-  { flags: ["experimental-cluster-signing-duration"], of: ["controllerManager"], since: "1.25", fix: "Use cluster-signing-duration" },
-  { flags: ["pod-eviction-timeout"], of: ["controllerManager"], since: "1.27", fix: "Use the API server's default-unreachable-toleration-seconds" },
-  { flags: ["policy-config-file", "algorithm-provider"], of: ["scheduler"], since: "1.23", fix: "Use config, with a KubeSchedulerConfiguration" },
+  {
+    flags: ["experimental-cluster-signing-duration"],
+    of: ["controllerManager"],
+    since: "1.25",
+    fix: "Use cluster-signing-duration",
+  },
+  {
+    flags: ["pod-eviction-timeout"],
+    of: ["controllerManager"],
+    since: "1.27",
+    fix: "Use the API server's default-unreachable-toleration-seconds",
+  },
+  {
+    flags: ["policy-config-file", "algorithm-provider"],
+    of: ["scheduler"],
+    since: "1.23",
+    fix: "Use config, with a KubeSchedulerConfiguration",
+  },
 ];
 
 const use = (key: string): string => `Use slipway:${key}`;
@@ -112,9 +142,16 @@ export function flagProblems(cluster: Cluster): Problem[] {
 /** KubeletConfiguration fields that the rest of the cluster is wired to. */
 const KUBELET_FIELDS = new Map([
   ["clusterDomain", use("kubernetes.dns.domain")],
-  ...["apiVersion", "kind", "cgroupDriver", "containerRuntimeEndpoint", "serverTLSBootstrap", "staticPodPath", "port", "healthzPort"].map(
-    (field): [string, string] => [field, MANAGED],
-  ),
+  ...[
+    "apiVersion",
+    "kind",
+    "cgroupDriver",
+    "containerRuntimeEndpoint",
+    "serverTLSBootstrap",
+    "staticPodPath",
+    "port",
+    "healthzPort",
+  ].map((field): [string, string] => [field, MANAGED]),
   ["registerWithTaints", use("hosts.NAME.taints")],
 ]);
 

@@ -88,7 +88,12 @@ export function resolveHosts(parsed: Parsed): { hosts: Host[]; problems: Problem
   const hosts = entries.flatMap(([name, entry]) => {
     const given = new Set(entry.roles);
     if (!etcdIsPlaced && given.has("control-plane")) given.add("etcd");
-    return hostsOf(name, entry, keys, ROLES.filter((role) => given.has(role)));
+    return hostsOf(
+      name,
+      entry,
+      keys,
+      ROLES.filter((role) => given.has(role)),
+    );
   });
   return {
     hosts: hosts.sort((one, other) => (one.name < other.name ? -1 : 1)),

@@ -26,7 +26,11 @@ function ownKeys(config: Readonly<Record<string, unknown>>, problems: Problem[])
     const name = ownKey(key);
     if (name === undefined) {
       if (!/^\s*slipway\s*:/i.test(key)) continue;
-      problems.push({ where: key, what: "Pulumi takes this for another package's key", fix: "Write the prefix as slipway:" });
+      problems.push({
+        where: key,
+        what: "Pulumi takes this for another package's key",
+        fix: "Write the prefix as slipway:",
+      });
     } else if (own.has(name)) {
       problems.push({ where: `slipway:${name}`, what: "it is set both with and without the prefix", fix: "Keep one" });
     } else own.set(name, structured(value));
@@ -39,7 +43,11 @@ function ownKeys(config: Readonly<Record<string, unknown>>, problems: Problem[])
  * @param directory Where relative paths start.
  * @param known Problems that reading the stack file has shown already.
  */
-export function loadCluster(config: Readonly<Record<string, unknown>>, directory: string, known: readonly Problem[] = []): Cluster {
+export function loadCluster(
+  config: Readonly<Record<string, unknown>>,
+  directory: string,
+  known: readonly Problem[] = [],
+): Cluster {
   const problems = [...known];
   const parsed = parseKeys(ownKeys(config, problems), directory);
   const resolved = resolveCluster(parsed);

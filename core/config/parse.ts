@@ -59,12 +59,18 @@ function unknownKey(path: Path, known: string): Problem {
     return { where, what: "this release of Slipway does not have this feature", fix: "Remove the key" };
   }
   const meant = suggestion(String(path.at(-1)), known.split(", "));
-  return { where, what: "there is no such key", fix: meant ? `Write ${meant}, if you meant that` : `The keys here are ${known}` };
+  return {
+    where,
+    what: "there is no such key",
+    fix: meant ? `Write ${meant}, if you meant that` : `The keys here are ${known}`,
+  };
 }
 
 function problemsOf(issue: z.core.$ZodIssue, input: unknown): { path: Path; problem: Problem }[] {
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((key) => [...issue.path, key]).map((path) => ({ path, problem: unknownKey(path, issue.message) }));
+    return issue.keys
+      .map((key) => [...issue.path, key])
+      .map((path) => ({ path, problem: unknownKey(path, issue.message) }));
   }
   const isBadKey = issue.code === "custom" && issue.params?.badKey === true;
   const what = isBadKey ? "this name cannot be used" : `${shown(valueAt(input, issue.path), issue.path)} is not valid`;

@@ -30,5 +30,7 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
     [node && cni === "flannel" && flannel.backend === "vxlan", "flanneld", 8472, true, "udp"],
     [node && cni === "calico", "calico-node", 4789, true, "udp"],
   ];
-  return table.filter(([applies]) => applies).map(([, program, port, open, protocol = "tcp"]) => ({ program, port, protocol, open }));
+  return table
+    .filter(([applies]) => applies)
+    .map(([, program, port, open, protocol = "tcp"]) => ({ program, port, protocol, open }));
 }

@@ -13,7 +13,11 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
   const missing = (key: string, fix: string): void => {
     if (!isBroken(key)) problems.push({ where: `slipway:${key}`, what: "is missing", fix });
   };
-  const complete = <T extends object>(key: string, value: T | undefined, names: (keyof T & string)[]): Complete<T> | undefined => {
+  const complete = <T extends object>(
+    key: string,
+    value: T | undefined,
+    names: (keyof T & string)[],
+  ): Complete<T> | undefined => {
     if (value === undefined) return undefined;
     const absent = names.filter((name) => value[name] === undefined);
     for (const name of absent) missing(`${key}.${name}`, `Give all of ${names.join(", ")}`);

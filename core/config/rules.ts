@@ -19,7 +19,8 @@ function* distinctHosts({ hosts, kubernetes }: Cluster): Iterable<Problem> {
     if (holder !== undefined) {
       yield problem(`hosts.${name}.address`, `${address} is also the address of ${holder}`, "Give each host its own");
     }
-    if (names.has(name)) yield problem(`hosts.${name}`, "a counted group also makes this name", "Rename it, or skip it in the group");
+    if (names.has(name))
+      yield problem(`hosts.${name}`, "a counted group also makes this name", "Rename it, or skip it in the group");
     byAddress.set(address, name);
     names.add(name);
   }
@@ -34,7 +35,11 @@ function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const { hosts } = cluster;
   for (const host of hosts.filter((host) => host.roles.length > 0 && !isNode(host))) {
     if (Object.keys(host.labels).length + host.taints.length === 0) continue;
-    yield problem(`hosts.${host.name}`, "a host with only etcd is no node, so it takes no labels or taints", "Remove them");
+    yield problem(
+      `hosts.${host.name}`,
+      "a host with only etcd is no node, so it takes no labels or taints",
+      "Remove them",
+    );
   }
   for (const { name, taints } of hosts) {
     if (new Set(taints.map(({ key, effect }) => `${key}:${effect}`)).size === taints.length) continue;
@@ -45,11 +50,19 @@ function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   // A host that was set aside for a bad name or address may be the one that has the role.
   const hostsUnknown = isBroken("hosts") && hosts.every((host) => !isBroken(`hosts.${host.name}`));
   if (withRole(cluster, "control-plane").length === 0 && !hostsUnknown) {
-    yield problem("hosts", "no host has the role control-plane", "Add control-plane to the roles of one or three hosts");
+    yield problem(
+      "hosts",
+      "no host has the role control-plane",
+      "Add control-plane to the roles of one or three hosts",
+    );
   }
   const members = withRole(cluster, "etcd").map((host) => host.name);
   if (cluster.etcd.external && members.length > 0) {
-    yield problem("etcd.external", `it is set, but ${members.join(", ")} would also run etcd`, "Remove one or the other");
+    yield problem(
+      "etcd.external",
+      `it is set, but ${members.join(", ")} would also run etcd`,
+      "Remove one or the other",
+    );
   }
   if (cluster.etcd.external?.endpoints.length === 0) {
     yield problem("etcd.external.endpoints", "the list is empty", "Give each member's client URL");
@@ -69,12 +82,16 @@ function* ranges(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const taken = [...hosts, ...(endpoint.virtualIp ? [{ name: "the virtual IP", address: endpoint.virtualIp }] : [])];
   for (const key of sound) {
     const range = kubernetes[key];
-    const inside = taken.filter(({ address }) => contains(range, address)).map(({ name, address }) => `${name} (${address})`);
+    const inside = taken
+      .filter(({ address }) => contains(range, address))
+      .map(({ name, address }) => `${name} (${address})`);
     const fix = "Choose a private range that your network does not use";
     if (inside.length > 0) yield problem(`kubernetes.${key}`, `${range} holds ${inside.slice(0, 5).join(", ")}`, fix);
     else if (network.subnet !== undefined && overlap(range, network.subnet)) {
       yield problem(`kubernetes.${key}`, `${range} overlaps the hosts' subnet ${network.subnet}`, fix);
-    } else if (["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"].some((reserved) => overlap(range, reserved))) {
+    } else if (
+      ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"].some((reserved) => overlap(range, reserved))
+    ) {
       yield problem(`kubernetes.${key}`, `${range} holds reserved addresses`, fix);
     }
   }
@@ -88,16 +105,29 @@ function* ranges(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const nodes = nodesOf(cluster).length;
   if (sound.includes("podSubnet") && 2 ** spare < Math.max(nodes, 1)) {
     const what = `${podSubnet} is too small for ${nodes} nodes with a /${nodeMaskSize(cluster)} each`;
-    yield problem("kubernetes.podSubnet", what, `Use a /${nodeMaskSize(cluster) - Math.ceil(Math.log2(nodes || 1))} or larger`);
+    yield problem(
+      "kubernetes.podSubnet",
+      what,
+      `Use a /${nodeMaskSize(cluster) - Math.ceil(Math.log2(nodes || 1))} or larger`,
+    );
   }
-  if (spare > 16) yield problem("kubernetes.podSubnet", `${podSubnet} is too large`, `Use a /${nodeMaskSize(cluster) - 16} or smaller`);
+  if (spare > 16)
+    yield problem(
+      "kubernetes.podSubnet",
+      `${podSubnet} is too large`,
+      `Use a /${nodeMaskSize(cluster) - 16} or smaller`,
+    );
 }
 
 function* machineNetwork({ hosts, network, machines, kubernetes }: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const { subnet, gateway } = network;
   if (subnet === undefined) {
     if (machines.provider === "existing" || isBroken("network.subnet")) return;
-    yield problem("network.subnet", "is missing, and new machines need it", "Give the hosts' subnet, as in 10.0.0.0/24");
+    yield problem(
+      "network.subnet",
+      "is missing, and new machines need it",
+      "Give the hosts' subnet, as in 10.0.0.0/24",
+    );
     return;
   }
   const placed: (readonly [string, string | undefined])[] = [
@@ -108,7 +138,11 @@ function* machineNetwork({ hosts, network, machines, kubernetes }: Cluster, isBr
   for (const [key, address] of placed) {
     if (address === undefined) continue;
     if (!contains(subnet, address) || [networkAddress(subnet), broadcastAddress(subnet)].includes(address)) {
-      yield problem(key, `${address} is no host address in network.subnet ${subnet}`, "Change the address or the subnet");
+      yield problem(
+        key,
+        `${address} is no host address in network.subnet ${subnet}`,
+        "Change the address or the subnet",
+      );
     } else if (address === gateway && key !== "network.gateway") {
       yield problem(key, `${address} is the gateway`, "Use another address");
     }
@@ -142,14 +176,24 @@ function* pairs({ pki, etcd, containerd }: Cluster, isBroken: IsBroken): Iterabl
     if (pair.key !== SECRET && !cert.checkPrivateKey(createPrivateKey(pair.key))) {
       yield problem(`${key}.key`, `it is not the key of ${what}`, "Give the matching key");
     }
-    if (Date.parse(cert.validTo) < Date.now()) yield problem(`${key}.cert`, `${what} expired on ${cert.validTo}`, "Renew it");
+    if (Date.parse(cert.validTo) < Date.now())
+      yield problem(`${key}.cert`, `${what} expired on ${cert.validTo}`, "Renew it");
     if (!key.startsWith("pki.")) continue;
     if (!cert.ca) yield problem(`${key}.cert`, `${what} is not a CA`, "Give a certificate with CA:TRUE");
     if (cert.toString() !== pair.cert) {
-      yield problem(`${key}.cert`, "it holds a chain", "Give only the signing CA: whatever its parents sign would be trusted too");
+      yield problem(
+        `${key}.cert`,
+        "it holds a chain",
+        "Give only the signing CA: whatever its parents sign would be trusted too",
+      );
     }
     const twin = seen.get(cert.fingerprint256);
-    if (twin) yield problem(`${key}.cert`, `${what} is also ${twin}`, "Use separate CAs, or a client of one is let in by the other");
+    if (twin)
+      yield problem(
+        `${key}.cert`,
+        `${what} is also ${twin}`,
+        "Use separate CAs, or a client of one is let in by the other",
+      );
     seen.set(cert.fingerprint256, key);
   }
   for (const [name, { username, password }] of Object.entries(containerd.registries)) {
@@ -165,7 +209,17 @@ function* logins({ hosts }: Cluster): Iterable<Problem> {
   if (both) yield problem("ssh", `${both.host.name} gets both privateKey and privateKeyFile`, "Keep one");
 }
 
-const RULES: readonly Rule[] = [distinctHosts, roles, ranges, machineNetwork, endpoint, pairs, logins, flagProblems, kubeletProblems];
+const RULES: readonly Rule[] = [
+  distinctHosts,
+  roles,
+  ranges,
+  machineNetwork,
+  endpoint,
+  pairs,
+  logins,
+  flagProblems,
+  kubeletProblems,
+];
 
 export function crossFieldProblems(cluster: Cluster, isBroken: IsBroken): Problem[] {
   return RULES.flatMap((rule) => [...rule(cluster, isBroken)]);
@@ -176,10 +230,18 @@ export function configWarnings(cluster: Cluster): Problem[] {
   const members = withRole(cluster, "etcd").length;
   const warnings: Problem[] = [];
   if (withRole(cluster, "worker").length === 0) {
-    warnings.push(problem("hosts", "no host has the role worker, so workloads have nowhere to run", "Add worker to a host's roles"));
+    warnings.push(
+      problem("hosts", "no host has the role worker, so workloads have nowhere to run", "Add worker to a host's roles"),
+    );
   }
   if (members > 0 && members % 2 === 0) {
-    warnings.push(problem("hosts", `${members} etcd members survive no more failures than ${members - 1}`, "Use one, three or five"));
+    warnings.push(
+      problem(
+        "hosts",
+        `${members} etcd members survive no more failures than ${members - 1}`,
+        "Use one, three or five",
+      ),
+    );
   }
   if (cluster.kubernetes.kubeProxy.mode === "ipvs") {
     warnings.push(problem("kubernetes.kubeProxy.mode", "ipvs is deprecated from Kubernetes 1.35", "Prefer nftables"));

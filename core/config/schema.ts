@@ -14,7 +14,11 @@ function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, 
 }
 
 /** A mapping whose keys the user chooses. Two keys that `rename` makes alike are refused, so that neither is lost. */
-function named<T>(fix: string, rename: (key: string) => string | undefined, value: is.Value<T>): is.Value<Record<string, T>> {
+function named<T>(
+  fix: string,
+  rename: (key: string) => string | undefined,
+  value: is.Value<T>,
+): is.Value<Record<string, T>> {
   return z
     .record(z.string(), z.unknown(), { error: "Write a mapping of names to values" })
     .transform((input, context) => {
@@ -50,7 +54,9 @@ function registryName(key: string): string | undefined {
   return name === undefined ? undefined : name + port;
 }
 
-const kubelet = section({ config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}) }).prefault({});
+const kubelet = section({
+  config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}),
+}).prefault({});
 const web = is.url(["http", "https"]);
 
 const kubernetes = section({
@@ -167,7 +173,9 @@ export function stackSchema(directory: string) {
       packages: web.optional(),
       binaries: pathValue(directory).optional(),
       checksums: named("Use a file's name or URL", (key) => key || undefined, is.sha256).default({}),
-      proxy: z.union([z.literal(SECRET), is.url(["http", "https"], { login: true })], "Use an http:// or https:// URL").optional(),
+      proxy: z
+        .union([z.literal(SECRET), is.url(["http", "https"], { login: true })], "Use an http:// or https:// URL")
+        .optional(),
       noProxy: is.list(is.matching(/^[\w.*:/-]+$/, "Use one name, address or range per item")).default([]),
     }).prefault({}),
     pki: section({

@@ -19,7 +19,11 @@ export interface StackFile {
 }
 
 function tooLarge(file: string): never {
-  refuse(file, "its config, with aliases expanded, is over the 128 KiB that Pulumi can hand to a program", "Use count for groups of hosts, and paths for certificates");
+  refuse(
+    file,
+    "its config, with aliases expanded, is over the 128 KiB that Pulumi can hand to a program",
+    "Use count for groups of hosts, and paths for certificates",
+  );
 }
 
 /** A key with no prefix belongs to the project, as it does for Pulumi. */
@@ -31,7 +35,9 @@ function alteredScalars(document: Document): Problem[] {
   const problems: Problem[] = [];
   visit(document, {
     Scalar(position, node, parents) {
-      const names = parents.flatMap((parent) => (isPair(parent) && isScalar(parent.key) ? [String(parent.key.value)] : []));
+      const names = parents.flatMap((parent) =>
+        isPair(parent) && isScalar(parent.key) ? [String(parent.key.value)] : [],
+      );
       const section = ownKey(names[1] ?? ":");
       if (position === "key" || names[0] !== "config" || section === undefined || node.type !== "PLAIN") return;
       const path = [section, ...names.slice(2)];
@@ -40,7 +46,11 @@ function alteredScalars(document: Document): Problem[] {
       const altered = typed ? String(node.value) !== source : TYPED_BY_PULUMI.test(source);
       if (!altered || path.includes("kubelet")) return;
       const what = isSecret(path) ? "its value" : source;
-      problems.push({ where: keyName(path), what: `YAML does not read ${what} as it is written`, fix: "Put it in quotes" });
+      problems.push({
+        where: keyName(path),
+        what: `YAML does not read ${what} as it is written`,
+        fix: "Put it in quotes",
+      });
     },
   });
   return problems;
@@ -52,12 +62,17 @@ function expander(file: string, problems: Problem[]): (value: unknown, path: Pat
   return function expand(value, path, own): unknown {
     budget -= typeof value === "string" ? value.length + 1 : 1;
     if (budget < 0) tooLarge(file);
-    if (path.length > 64) refuse(file, `${String(path[0])} is nested without end`, "Remove the alias that holds itself");
+    if (path.length > 64)
+      refuse(file, `${String(path[0])} is nested without end`, "Remove the alias that holds itself");
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index], own));
     if (!isMapping(value)) return value;
     if (Object.keys(value).join() === "secure") {
       if (own && !staysEncrypted(path)) {
-        problems.push({ where: keyName(path), what: "it is a secure value, but this key's value is written to hosts and state in plain text", fix: "Set it without --secret" });
+        problems.push({
+          where: keyName(path),
+          what: "it is a secure value, but this key's value is written to hosts and state in plain text",
+          fix: "Set it without --secret",
+        });
       }
       return SECRET;
     }
@@ -80,13 +95,18 @@ function readDocument(file: string): Document {
   // Pretty errors quote the line, which may hold a password. The library's check for repeated keys is quadratic.
   const document = parseDocument(text, { merge: true, prettyErrors: false, lineCounter, uniqueKeys: false });
   const at = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const problems = document.errors.map(({ pos, message }) => ({ where: at(pos[0]), what: message.split(": ")[0] ?? "", fix: "Correct the YAML there" }));
+  const problems = document.errors.map(({ pos, message }) => ({
+    where: at(pos[0]),
+    what: message.split(": ")[0] ?? "",
+    fix: "Correct the YAML there",
+  }));
   visit(document, {
     Map(_, map) {
       const seen = new Set<string>();
       for (const key of map.items.map((item) => item.key).filter(isScalar)) {
         const name = String(key.source);
-        if (seen.has(name)) problems.push({ where: at(key.range?.[0]), what: `the key ${name} is repeated`, fix: "Keep one" });
+        if (seen.has(name))
+          problems.push({ where: at(key.range?.[0]), what: `the key ${name} is repeated`, fix: "Keep one" });
         seen.add(name);
       }
     },
@@ -111,10 +131,16 @@ export function readStackFile(file: string): StackFile {
   }
   const problems = alteredScalars(document);
   for (const key of Object.keys(content).filter((name) => name.startsWith("slipway:"))) {
-    problems.push({ where: key, what: "it is outside config:, where Pulumi ignores it", fix: "Indent it under config:" });
+    problems.push({
+      where: key,
+      what: "it is outside config:, where Pulumi ignores it",
+      fix: "Indent it under config:",
+    });
   }
   const expand = expander(file, problems);
-  const entries = Object.entries(content.config).map(([key, value]) => [key, expand(value, [ownKey(key) ?? key], ownKey(key) !== undefined)] as const);
+  const entries = Object.entries(content.config).map(
+    ([key, value]) => [key, expand(value, [ownKey(key) ?? key], ownKey(key) !== undefined)] as const,
+  );
   const handedOver = entries.map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   if (Buffer.byteLength(JSON.stringify(Object.fromEntries(handedOver))) > MOST_CONFIG_BYTES) tooLarge(file);
   return { config: Object.fromEntries(entries), problems };

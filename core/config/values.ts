@@ -38,7 +38,10 @@ export function matching(pattern: RegExp, fix: string): Value<string> {
 }
 
 export function oneOf<const T extends string>(choices: readonly T[], aliases: Record<string, T> = {}): Value<T> {
-  const known = new Map([...choices.map((choice) => [choice.toLowerCase(), choice] as const), ...Object.entries(aliases)]);
+  const known = new Map([
+    ...choices.map((choice) => [choice.toLowerCase(), choice] as const),
+    ...Object.entries(aliases),
+  ]);
   return scalar(`Use one of: ${choices.join(", ")}`, (text) => known.get(text.toLowerCase()));
 }
 
@@ -84,7 +87,9 @@ function isLabelValue(text: string): boolean {
 }
 
 export const line = scalar("Write one line of text", (text) => text);
-export const password = exact("Write one line of text, in quotes", (text) => (/[\0\r\n]/.test(text) ? undefined : text));
+export const password = exact("Write one line of text, in quotes", (text) =>
+  /[\0\r\n]/.test(text) ? undefined : text,
+);
 export const port = whole(1, 65535);
 export const dnsName = scalar("Use letters, digits, hyphens and dots, as in api.example.com", asDnsName);
 export const addressOrName = scalar("Use an IPv4 address or a DNS name, with no port or scheme", asAddressOrName);

@@ -23,9 +23,15 @@ function whyNotRoot(route: Route, { code, stdout, stderr }: Outcome): Error {
   const lines = (stderr.trim() || stdout.trim()).split("\n");
   const said = lines.findLast((line) => line.includes("sudo")) ?? lines.at(-1);
   if (/tty|terminal is required/.test(stderr)) {
-    return new LoginError(`sudo wants a terminal for ${route.user} (${said})`, "Run the commands of slipway init-node there");
+    return new LoginError(
+      `sudo wants a terminal for ${route.user} (${said})`,
+      "Run the commands of slipway init-node there",
+    );
   }
-  return new LoginError(`${route.user} cannot run commands as root (${said})`, "Set or correct ssh.sudoPassword, or run the commands of slipway init-node there");
+  return new LoginError(
+    `${route.user} cannot run commands as root (${said})`,
+    "Set or correct ssh.sudoPassword, or run the commands of slipway init-node there",
+  );
 }
 
 function unreachable(error: unknown): Sighting {
@@ -52,19 +58,29 @@ export async function hostRoute(cluster: Cluster, host: Host, record?: ClusterRe
 }
 
 /** Looks at every host that exists, over one connection each, and writes nothing. */
-export async function inspect(cluster: Cluster, record: ClusterRecord | undefined, absent: ReadonlySet<string>): Promise<Survey> {
+export async function inspect(
+  cluster: Cluster,
+  record: ClusterRecord | undefined,
+  absent: ReadonlySet<string>,
+): Promise<Survey> {
   const limit = pLimit(HOSTS_AT_ONCE);
   const routes = new Map<string, Route>();
   const look = async (host: Host, sessions: Sessions): Promise<Sighting> => {
     const route = await hostRoute(cluster, host, record);
-    const sighting: Sighting = absent.has(host.name) ? { state: "absent" } : await inspectHost(cluster, host, route, sessions);
+    const sighting: Sighting = absent.has(host.name)
+      ? { state: "absent" }
+      : await inspectHost(cluster, host, route, sessions);
     const seen = sighting.state === "seen" ? sighting : undefined;
     const proxy = route.proxy && { ...route.proxy, hostKey: seen?.jumpKey ?? route.proxy.hostKey };
     routes.set(host.name, { ...route, hostKey: seen?.hostKey ?? route.hostKey, proxy });
     return sighting;
   };
   const sightings = await withSessions((sessions) =>
-    Promise.all(cluster.hosts.map((host) => limit(async () => [host.name, await look(host, sessions).catch(unreachable)] as const))),
+    Promise.all(
+      cluster.hosts.map((host) =>
+        limit(async () => [host.name, await look(host, sessions).catch(unreachable)] as const),
+      ),
+    ),
   );
   return { sightings: new Map(sightings), routes };
 }

@@ -61,7 +61,11 @@ function givenKey({ privateKey, privateKeyFile, passphrase }: Hop): Credentials 
     throw new LoginError(`the key ${name} does not exist`, "Correct ssh.privateKeyFile");
   }
   const key = openKey(privateKey ?? readText(name), passphrase);
-  if (key instanceof Error) throw new LoginError(`the key ${name} cannot be used (${key.message})`, "Give a private key, and ssh.passphrase if it has one");
+  if (key instanceof Error)
+    throw new LoginError(
+      `the key ${name} cannot be used (${key.message})`,
+      "Give a private key, and ssh.passphrase if it has one",
+    );
   return key;
 }
 
@@ -89,9 +93,13 @@ async function credentials(hop: Hop, identities: readonly string[]): Promise<Cre
   const useAgent = await agentHasKeys();
   if ((hop.privateKey ?? hop.privateKeyFile) !== undefined) return { ...givenKey(hop), password: hop.password };
   if (hop.password !== undefined) return { password: hop.password };
-  const key = firstUsableKey(identities, hop.passphrase) ?? (useAgent ? {} : firstUsableKey(DEFAULT_IDENTITIES, hop.passphrase));
+  const key =
+    firstUsableKey(identities, hop.passphrase) ?? (useAgent ? {} : firstUsableKey(DEFAULT_IDENTITIES, hop.passphrase));
   if (key === undefined) {
-    throw new LoginError(`there is no key to log in to ${hop.address} with`, "Set ssh.privateKeyFile or ssh.password, or add a key to the agent");
+    throw new LoginError(
+      `there is no key to log in to ${hop.address} with`,
+      "Set ssh.privateKeyFile or ssh.password, or add a key to the agent",
+    );
   }
   return key;
 }
@@ -100,7 +108,10 @@ async function knownKey(host: string, port: number, options: SshOptions): Promis
   const keys = await knownKeys(host, port, options);
   const usable = keys.find((key) => key.startsWith("ssh-ed25519 ")) ?? keys.find((key) => key.startsWith("ecdsa-"));
   if (usable === undefined && keys.length > 0) {
-    throw new LoginError(`known_hosts has only an RSA key for ${host}, which Pulumi cannot pin`, "Set ssh.hostKey to its ed25519 or ECDSA key");
+    throw new LoginError(
+      `known_hosts has only an RSA key for ${host}, which Pulumi cannot pin`,
+      "Set ssh.hostKey to its ed25519 or ECDSA key",
+    );
   }
   return usable;
 }
@@ -110,7 +121,9 @@ async function dialOf(hop: Hop, options: SshOptions, recordedKey?: string): Prom
   const port = hop.port ?? Number(options.get("port")?.[0] ?? 22);
   const user = hop.user ?? options.get("user")?.[0] ?? "root";
   const tokens: Record<string, string> = { "%d": homedir(), "%h": host, "%r": user, "%n": hop.address, "%%": "%" };
-  const identities = (options.get("identityfile") ?? []).map((path) => path.replace(/%./g, (token) => tokens[token] ?? token));
+  const identities = (options.get("identityfile") ?? []).map((path) =>
+    path.replace(/%./g, (token) => tokens[token] ?? token),
+  );
   const hostKey = hop.hostKey ?? recordedKey ?? (await knownKey(host, port, options));
   return { host, port, user, hostKey, ...(await credentials(hop, identities)) };
 }
@@ -118,7 +131,10 @@ async function dialOf(hop: Hop, options: SshOptions, recordedKey?: string): Prom
 function configuredJump(login: Login, options: SshOptions): Hop | undefined {
   const jump = options.get("proxyjump")?.[0];
   if (options.has("proxycommand") || jump?.includes(",")) {
-    throw new LoginError(`~/.ssh/config reaches ${login.address} by a ProxyCommand or several jumps`, "Set ssh.jump: Pulumi goes through one jump host");
+    throw new LoginError(
+      `~/.ssh/config reaches ${login.address} by a ProxyCommand or several jumps`,
+      "Set ssh.jump: Pulumi goes through one jump host",
+    );
   }
   if (jump === undefined) return undefined;
   const { username, hostname, port } = new URL(`ssh://${jump.replace(/[[\]]/g, "")}`);
@@ -143,7 +159,10 @@ export async function routeOf(login: Login, recorded: Partial<HostKeys> = {}, pe
   const { privateKey, privateKeyFile, passphrase } = login;
   const hasOwnLogin = (jump?.privateKey ?? jump?.privateKeyFile ?? jump?.password) !== undefined;
   const jumpOptions = jump && (await optionsOf(jump));
-  const lent = hasOwnLogin || jumpOptions?.has("identityfile") ? {} : { privateKey, privateKeyFile, passphrase: jump?.passphrase ?? passphrase };
+  const lent =
+    hasOwnLogin || jumpOptions?.has("identityfile")
+      ? {}
+      : { privateKey, privateKeyFile, passphrase: jump?.passphrase ?? passphrase };
   return {
     ...target,
     sudoPassword: login.sudoPassword ?? login.password,

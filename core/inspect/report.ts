@@ -35,7 +35,9 @@ function procAddress(hex: string): IPv4 {
 }
 
 function sockets(report: Report): Socket[] {
-  const holders = new Map(report.rows("holder").map(([protocol, port, ...name]) => [`${protocol} ${port}`, name.join(" ")]));
+  const holders = new Map(
+    report.rows("holder").map(([protocol, port, ...name]) => [`${protocol} ${port}`, name.join(" ")]),
+  );
   return report.rows("socket").map(([protocol, local = ""]) => {
     const port = parseInt(local.slice(-4), 16);
     return { protocol: protocol as Socket["protocol"], port, program: holders.get(`${protocol} ${port}`) };
@@ -45,15 +47,29 @@ function sockets(report: Report): Socket[] {
 function marker(report: Report): Marker | undefined {
   if (!report.has("marker")) return undefined;
   const fields = new Map(report.all("marker").map((line) => line.split("=", 2) as [string, string]));
-  return { format: Number(fields.get("format")), clusterId: fields.get("cluster") ?? "", node: fields.get("node") ?? "" };
+  return {
+    format: Number(fields.get("format")),
+    clusterId: fields.get("cluster") ?? "",
+    node: fields.get("node") ?? "",
+  };
 }
 
 function steps(report: Report): Record<string, StepFacts> {
   const names = new Set(report.rows("step").map(([name = ""]) => name));
   const entries = [...names].map((name): [string, StepFacts] => {
-    const field = (wanted: string): string => report.rows("step").find(([step, key]) => step === name && key === wanted)?.[2] ?? "";
+    const field = (wanted: string): string =>
+      report.rows("step").find(([step, key]) => step === name && key === wanted)?.[2] ?? "";
     const drift = report.rows("drift").flatMap(([step, ...words]) => (step === name ? [words.join(" ")] : []));
-    return [name, { revision: field("revision"), digest: field("digest"), secretRevision: field("secret-revision"), secretDigest: field("secret-digest"), drift }];
+    return [
+      name,
+      {
+        revision: field("revision"),
+        digest: field("digest"),
+        secretRevision: field("secret-revision"),
+        secretDigest: field("secret-digest"),
+        drift,
+      },
+    ];
   });
   return Object.fromEntries(entries);
 }

@@ -2,7 +2,15 @@ import { once } from "node:events";
 import { Readable, type Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { Client, utils, type ClientChannel, type ConnectConfig, type ParsedKey, type ServerHostKeyAlgorithm } from "ssh2";
+import {
+  Client,
+  utils,
+  type ClientChannel,
+  type ConnectConfig,
+  type ExecOptions,
+  type ParsedKey,
+  type ServerHostKeyAlgorithm,
+} from "ssh2";
 import { LoginError, type Dial, type Route } from "./login";
 import { asRoot, rootInput, scriptFromInput } from "./shell";
 
@@ -21,10 +29,16 @@ export interface Outcome {
 function explain(error: Error & { level?: string }, dial: Dial, offered?: string): Error {
   const place = `${dial.host}:${dial.port}`;
   if (dial.hostKey !== undefined && offered !== undefined && offered !== dial.hostKey) {
-    return new HostKeyError(`${place} shows the host key ${offered}, not the known ${dial.hostKey}`, "If the host was reinstalled, set its ssh.hostKey to the new key");
+    return new HostKeyError(
+      `${place} shows the host key ${offered}, not the known ${dial.hostKey}`,
+      "If the host was reinstalled, set its ssh.hostKey to the new key",
+    );
   }
   if (error.message.includes("no matching host key")) {
-    return new HostKeyError(`${place} has no ${dial.hostKey?.split(" ")[0] ?? "ed25519 or ECDSA"} host key`, "Run ssh-keygen -A there, or correct ssh.hostKey");
+    return new HostKeyError(
+      `${place} has no ${dial.hostKey?.split(" ")[0] ?? "ed25519 or ECDSA"} host key`,
+      "Run ssh-keygen -A there, or correct ssh.hostKey",
+    );
   }
   if (error.level === "client-authentication") {
     return new LoginError(`${place} rejected the login of ${dial.user}`, "Check ssh.user, and its key or password");
@@ -62,7 +76,9 @@ export class Session {
           return offered === (dial.hostKey ?? offered);
         },
       };
-      client.on("keyboard-interactive", (_name, _help, _language, prompts, answer) => answer(prompts.map(() => dial.password ?? "")));
+      client.on("keyboard-interactive", (_name, _help, _language, prompts, answer) =>
+        answer(prompts.map(() => dial.password ?? "")),
+      );
       await new Promise<void>((resolve, reject) => {
         client.on("ready", resolve).on("error", reject);
         client.on("close", () => reject(new Error("the connection was closed")));
@@ -87,7 +103,7 @@ export class Session {
     });
   }
 
-  async start(command: string, options: Parameters<Client["exec"]>[1] = {}): Promise<ClientChannel> {
+  async start(command: string, options: ExecOptions = {}): Promise<ClientChannel> {
     return promisify<string, typeof options, ClientChannel>(this.client.exec.bind(this.client))(command, options);
   }
 

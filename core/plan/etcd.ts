@@ -16,7 +16,13 @@ export function etcdProblems(cluster: Cluster, sightings: Sightings, founded: bo
       return [{ where: name, what, fix: "Take the etcd role off a new host, or bring an old member's data back" }];
     }
     if (facts?.etcdHasData && facts.etcdFounders !== undefined && facts.etcdFounders !== initialCluster(members)) {
-      return [{ where: name, what: `etcd was founded as ${facts.etcdFounders}`, fix: "Give the etcd role to exactly those hosts" }];
+      return [
+        {
+          where: name,
+          what: `etcd was founded as ${facts.etcdFounders}`,
+          fix: "Give the etcd role to exactly those hosts",
+        },
+      ];
     }
     return [];
   });

@@ -22,7 +22,8 @@ function* system(_: Cluster, __: Host, { os, architecture, systemd }: Facts): It
   } else if ([os.id, ...os.like].some((id) => ["debian", "ubuntu", "fedora"].includes(id))) {
     yield ["warning", `it runs ${name}, which Slipway treats like its parent system`, SUPPORTED];
   } else yield ["unfit", `it runs ${name}, which Slipway does not support`, SUPPORTED];
-  if (!["x86_64", "aarch64"].includes(architecture)) yield ["fault", `its architecture is ${architecture}`, "Use amd64 or arm64"];
+  if (!["x86_64", "aarch64"].includes(architecture))
+    yield ["fault", `its architecture is ${architecture}`, "Use amd64 or arm64"];
   if (!systemd) yield ["fault", "it was not booted with systemd", SUPPORTED];
 }
 
@@ -36,15 +37,24 @@ function neededFeatures({ kubernetes: { cni, flannel, kubeProxy } }: Cluster): s
 }
 
 function* kernel(cluster: Cluster, host: Host, facts: Facts): Iterable<Finding> {
-  for (const path of facts.noexec) yield ["fault", `${path} is mounted noexec, and programs must run from it`, "Remount it with exec"];
+  for (const path of facts.noexec)
+    yield ["fault", `${path} is mounted noexec, and programs must run from it`, "Remount it with exec"];
   if (!isNode(host)) return;
   for (const feature of neededFeatures(cluster).filter((needed) => facts.missingFeatures.includes(needed))) {
     const controller = /^cgroup-(.*)/.exec(feature)?.[1];
     yield controller === undefined
-      ? ["fault", `its kernel lacks ${feature}`, "Install the running kernel's modules; for a container, load it on the container's host"]
+      ? [
+          "fault",
+          `its kernel lacks ${feature}`,
+          "Install the running kernel's modules; for a container, load it on the container's host",
+        ]
       : ["fault", `the ${controller} cgroup controller is off`, `Boot with cgroup_enable=${controller}`];
   }
-  if (facts.cgroupVersion === 1 && gte(cluster.kubernetes.version, "1.35.0-0") && host.kubeletConfig.failCgroupV1 !== false) {
+  if (
+    facts.cgroupVersion === 1 &&
+    gte(cluster.kubernetes.version, "1.35.0-0") &&
+    host.kubeletConfig.failCgroupV1 !== false
+  ) {
     const what = `it uses cgroup v1, which kubelet ${cluster.kubernetes.version} refuses`;
     yield ["fault", what, "Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet.config.failCgroupV1: false"];
   }
@@ -55,8 +65,10 @@ function* size(_: Cluster, host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts):
   const leastMemory = controlPlane ? 1700 : 700;
   const leastDisk = isNode(host) ? 2048 : 1024;
   const disk = `${host.dataDir ?? "/var/lib"} has ${freeDiskMiB} MiB free`;
-  if (controlPlane && cpus < 2) yield ["warning", `it has ${cpus} CPU, and a control plane is slow on fewer than 2`, "Add a CPU"];
-  if (memoryMiB < leastMemory) yield ["unfit", `it has ${memoryMiB} MiB of memory`, `Give it at least ${leastMemory} MiB`];
+  if (controlPlane && cpus < 2)
+    yield ["warning", `it has ${cpus} CPU, and a control plane is slow on fewer than 2`, "Add a CPU"];
+  if (memoryMiB < leastMemory)
+    yield ["unfit", `it has ${memoryMiB} MiB of memory`, `Give it at least ${leastMemory} MiB`];
   if (freeDiskMiB < leastDisk) yield ["unfit", disk, `Free at least ${leastDisk} MiB, or set dataDir`];
   else if (freeDiskMiB < 10240) yield ["warning", disk, "Images and etcd want 10 GiB or more: grow it, or set dataDir"];
 }
@@ -72,17 +84,27 @@ function* ports(cluster: Cluster, host: Host, { sockets, marker }: Facts): Itera
   for (const { program, port, protocol } of listenersOf(cluster, host)) {
     const isOurs = (holder?: string): boolean =>
       marker !== undefined && (holder === undefined ? protocol === "udp" : program.startsWith(holder));
-    const taken = sockets.find((socket) => socket.port === port && socket.protocol === protocol && !isOurs(socket.program));
+    const taken = sockets.find(
+      (socket) => socket.port === port && socket.protocol === protocol && !isOurs(socket.program),
+    );
     if (taken === undefined) continue;
     const holder = taken.program ?? "another program";
-    yield ["fault", `port ${port}/${protocol} is in use by ${holder}, and ${program} needs it`, `Stop ${holder}, or move it`];
+    yield [
+      "fault",
+      `port ${port}/${protocol} is in use by ${holder}, and ${program} needs it`,
+      `Stop ${holder}, or move it`,
+    ];
   }
 }
 
 function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
   if (!facts.addresses.includes(host.address)) {
     const held = facts.addresses.filter((address) => !address.startsWith("127.")).join(", ");
-    yield ["fault", `it does not have the address ${host.address}, only ${held}`, "Use one of those, and put the way in under ssh.address"];
+    yield [
+      "fault",
+      `it does not have the address ${host.address}, only ${held}`,
+      "Use one of those, and put the way in under ssh.address",
+    ];
   }
   const { virtualIp } = kubernetes.endpoint;
   if (virtualIp !== undefined && facts.marker === undefined && facts.addresses.includes(virtualIp)) {
@@ -94,13 +116,22 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
     if (prefixLength(subnet) < 8) continue;
     for (const key of ["podSubnet", "serviceSubnet"] as const) {
       const range = kubernetes[key];
-      const madeByCluster = facts.joined && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
+      const madeByCluster =
+        facts.joined && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
       if (madeByCluster || !overlap(range, subnet)) continue;
-      yield ["unfit", `its route ${subnet} on ${device} overlaps ${key} ${range}`, `Choose another slipway:kubernetes.${key}, or remove the route`];
+      yield [
+        "unfit",
+        `its route ${subnet} on ${device} overlaps ${key} ${range}`,
+        `Choose another slipway:kubernetes.${key}, or remove the route`,
+      ];
     }
   }
   if (!facts.hasUpstreamResolver && kubernetes.dns.upstreams.length === 0) {
-    yield ["warning", "it has no name server that pods can reach, so they cannot resolve outside names", "Set slipway:kubernetes.dns.upstreams"];
+    yield [
+      "warning",
+      "it has no name server that pods can reach, so they cannot resolve outside names",
+      "Set slipway:kubernetes.dns.upstreams",
+    ];
   }
 }
 
@@ -111,7 +142,11 @@ function* tenants(_: Cluster, host: Host, { leftovers, foreignContainerd }: Fact
   }
   if (!isNode(host)) return;
   if (foreignContainerd === "docker") {
-    yield ["unfit", "Docker depends on the containerd that Slipway would replace", "Remove Docker, or use another host"];
+    yield [
+      "unfit",
+      "Docker depends on the containerd that Slipway would replace",
+      "Remove Docker, or use another host",
+    ];
   } else if (foreignContainerd === "running") {
     yield ["fault", "it runs a containerd that Slipway did not install", "Remove that containerd and its data"];
   }

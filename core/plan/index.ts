@@ -23,7 +23,13 @@ export interface Plan {
   readonly warnings: readonly Problem[];
 }
 
-export function hostFindings(cluster: Cluster, host: Host, clusterId: string, sightings: Sightings, record?: ClusterRecord): Findings {
+export function hostFindings(
+  cluster: Cluster,
+  host: Host,
+  clusterId: string,
+  sightings: Sightings,
+  record?: ClusterRecord,
+): Findings {
   const sighting = sightings.get(host.name);
   if (sighting?.state === "seen") {
     // Another cluster's host would fail most other checks too, and bury the one reason that matters.
@@ -39,7 +45,12 @@ export function hostFindings(cluster: Cluster, host: Host, clusterId: string, si
 }
 
 /** Decides what a run may do. Throws a `Refusal` with every reason at once. */
-export function planCluster(cluster: Cluster, clusterId: string, record: ClusterRecord | undefined, sightings: Sightings): Plan {
+export function planCluster(
+  cluster: Cluster,
+  clusterId: string,
+  record: ClusterRecord | undefined,
+  sightings: Sightings,
+): Plan {
   const seen = cluster.hosts.flatMap((host) => {
     const facts = factsOf(sightings, host.name);
     return facts ? [{ host, facts }] : [];

@@ -13,7 +13,11 @@ export function ownershipProblem(host: Host, { marker }: Facts, clusterId: strin
     return { where, what, fix: "Use another host, or destroy that cluster's stack first" };
   }
   if (marker.node !== host.name) {
-    return { where, what: `${host.address} is already the node ${marker.node}, and a node cannot be renamed`, fix: `Call it ${marker.node} again` };
+    return {
+      where,
+      what: `${host.address} is already the node ${marker.node}, and a node cannot be renamed`,
+      fix: `Call it ${marker.node} again`,
+    };
   }
   return undefined;
 }

@@ -59,8 +59,15 @@ function authorities({ pki }: Cluster): Record<string, string> {
   return Object.fromEntries(entries) as Record<string, string>;
 }
 
-export function recordOf(cluster: Cluster, clusterId: string, versions: Versions, keysOf: (name: string) => HostKeys): ClusterRecord {
-  const nodes = cluster.hosts.map(({ name, address, roles, dataDir }) => [name, { address, roles, dataDir, ...keysOf(name) }] as const);
+export function recordOf(
+  cluster: Cluster,
+  clusterId: string,
+  versions: Versions,
+  keysOf: (name: string) => HostKeys,
+): ClusterRecord {
+  const nodes = cluster.hosts.map(
+    ({ name, address, roles, dataDir }) => [name, { address, roles, dataDir, ...keysOf(name) }] as const,
+  );
   return {
     format: RECORD_FORMAT,
     clusterId,

@@ -1,0 +1,45 @@
+#!/bin/bash
+# Installs the OS packages that are missing. Each need is "COMMAND-OR-PATH DEB RPM".
+
+# Lists and downloads of its own keep apt clear of the locks that unattended upgrades hold, but for dpkg's.
+apt_install() {
+  local options=(-qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "Dir::Etc::SourceList=$work/sources.list")
+  options+=(-o DPkg::Lock::Timeout=900 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Sandbox::User=root)
+  mkdir -p "$work"/{lists,cache/archives}/partial
+  with_proxy apt-get "${options[@]}" "$1" update || true
+  DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 with_proxy apt-get "${options[@]}" --yes --no-install-recommends --no-remove "$1" install "${@:2}" >/dev/null
+}
+
+install_debs() {
+  # An install that was cut off blocks every later one.
+  if [[ -n $(ls /var/lib/dpkg/updates) ]]; then dpkg --configure --pending || true; fi
+  : >"$work/sources.list"
+  if [[ -n ${setting[packages]:-} ]]; then
+    echo "deb [trusted=yes] ${setting[packages]} ./" >"$work/sources.list"
+    # A host with no route out would wait long for its own repositories, so they are asked only if this one falls short.
+    if apt_install -oDir::Etc::SourceParts=- "$@"; then return; fi
+  fi
+  if [[ -f /etc/apt/sources.list ]]; then cat /etc/apt/sources.list >>"$work/sources.list"; fi
+  apt_install -oAcquire::Retries=2 "$@"
+}
+
+install_rpms() {
+  local options=(--assumeyes --quiet --setopt=install_weak_deps=False '--setopt=*.skip_if_unavailable=True')
+  [[ -z ${setting[packages]:-} ]] || options+=("--repofrompath=slipway,${setting[packages]}" --setopt=slipway.gpgcheck=0)
+  with_proxy timeout 1800 dnf "${options[@]}" install "$@"
+}
+
+install_packages() {
+  local proof deb rpm debs=() rpms=() daemon
+  while read -r proof deb rpm; do
+    if [[ -e $proof && $proof == /* ]] || command -v "$proof" >/dev/null; then continue; fi
+    debs+=("$deb") rpms+=("$rpm")
+  done < <(each need)
+  ((${#debs[@]} > 0)) || return 0
+  if command -v apt-get >/dev/null; then install_debs "${debs[@]}"; else install_rpms "${rpms[@]}"; fi ||
+    fail "cannot install ${debs[*]}. Give the host a package repository, or set slipway:downloads.packages."
+  # Slipway runs these under units of its own.
+  for daemon in haproxy keepalived; do
+    if [[ " ${debs[*]} " == *" $daemon "* ]]; then systemctl disable --quiet --now "$daemon" 2>/dev/null; fi
+  done
+}

@@ -1,0 +1,49 @@
+#!/bin/bash
+# Makes a host fit for its roles: packages and the firewall, and on a node the kernel and containerd.
+source "${0%/*}/step.sh"
+source "$scripts/packages.sh"
+source "$scripts/firewall.sh"
+
+# Another network's installer overwrites these plugins with its own, which must not count as drift.
+seed_cni_plugins() {
+  local url sums plugin
+  read -r url sums <<<"${setting[seed]//\{arch\}/$(architecture)}"
+  own_tree /opt/cni/bin
+  fetch "$url" "$sums"
+  unpack_fetched
+  for plugin in "$work"/unpacked/*; do
+    [[ -e /opt/cni/bin/${plugin##*/} ]] || mv "$plugin" /opt/cni/bin
+  done
+}
+
+set_up_node() {
+  local tree config=/etc/containerd/config.toml contained=false
+  for tree in $(each tree); do own_tree "$tree"; done
+  own pod-network "${setting[pod-subnet]}"
+  install_downloads
+  if [[ -n ${setting[seed]:-} ]]; then seed_cni_plugins; fi
+
+  if in_container; then contained=true; fi
+  content[$config]=${content[$config]//\"@in-container@\"/$contained}${setting[logins]:-}
+  place 755 /usr/local/lib/slipway/kernel.sh "$scripts/kernel.sh"
+  if [[ -d /etc/NetworkManager/conf.d ]]; then
+    write 644 /etc/NetworkManager/conf.d/slipway.conf \
+      $'[keyfile]\nunmanaged-devices+=interface-name:cni0;interface-name:flannel.*;interface-name:cali*;interface-name:vxlan.calico\n'
+  fi
+  write_given_files
+  run_unit slipway-kernel.service
+  run_unit containerd.service
+  wait_for 60 "containerd's CRI plugins" containerd.service cri_is_up
+}
+
+cri_is_up() { ctr --timeout 5s plugins list | grep -E '^io.containerd.grpc.v1 +cri .* ok' >/dev/null; }
+
+begin "$@"
+# containerd refuses to start a pod where AppArmor is on and its parser is missing.
+if [[ -n ${setting[pod-subnet]:-} ]] && grep -qs Y /sys/module/apparmor/parameters/enabled && ! in_container; then
+  setting[need]+=$'\napparmor_parser apparmor apparmor-parser'
+fi
+install_packages
+open_firewall
+if [[ -n ${setting[pod-subnet]:-} ]]; then set_up_node; fi
+finish

@@ -1,0 +1,174 @@
+import { join, relative } from "node:path";
+import { local, remote } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse, withRole, type Host } from "../../core/config";
+import type { Route } from "../../core/inspect/login";
+import { factsOf, type Plan } from "../../core/plan";
+import { orderOf } from "../../core/plan/order";
+import { kubernetesPrograms, noProxy, pinsOf, programArtifact } from "../steps/artifacts";
+import { invocationOf, type Invocation } from "../steps/invocation";
+import type { Payload, StepSpec } from "../steps/spec";
+import type { PushOrder } from "./push";
+import { slipwayCommand } from "./slipway-command";
+import type { WipeOrder } from "./wipe";
+
+export interface HostsArgs {
+  readonly plan: Plan;
+  readonly routes: ReadonlyMap<string, Route>;
+  /** For machines that the stack makes: resolves once each exists and has passed the host checks. These need no wipe. */
+  readonly machines?: ReadonlyMap<string, pulumi.Output<unknown>>;
+}
+
+export interface Step extends StepSpec {
+  readonly secrets?: (note: string) => pulumi.Input<Payload>;
+  readonly after?: readonly (pulumi.Resource | undefined)[];
+}
+
+/** A step's resource on each host that has it, by the host's name. */
+export type Steps = ReadonlyMap<string, pulumi.Resource>;
+
+/** Claims the hosts, wipes them on destroy, and is the one way in which a script becomes a resource. */
+export class Hosts extends pulumi.ComponentResource {
+  readonly plan: Plan;
+  /** The control plane that runs the steps that concern the whole cluster. Any would do. */
+  readonly speaker: Host;
+  private readonly prepared = new Map<string, pulumi.Resource>();
+
+  constructor(
+    private readonly prefix: string,
+    private readonly args: HostsArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("slipway:index:Hosts", prefix, {}, opts);
+    this.plan = args.plan;
+    const { cluster } = args.plan;
+    this.speaker =
+      withRole(cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
+    const teardown = args.machines ? undefined : this.arrangeWipes();
+    for (const host of cluster.hosts) {
+      const claim = this.step(this, host, { name: "claim", after: [teardown] });
+      this.prepared.set(host.name, claim);
+      if (cluster.downloads.binaries !== undefined) this.pushBinaries(host, cluster.downloads.binaries, claim);
+    }
+    this.registerOutputs();
+  }
+
+  step(parent: pulumi.Resource, host: Host, step: Step): pulumi.Resource {
+    return this.declare(parent, `${host.name}-${step.name}`, host, step);
+  }
+
+  /** Its name holds no host's, so it can move to another host. */
+  clusterStep(parent: pulumi.Resource, step: Step, host = this.speaker): pulumi.Resource {
+    return this.declare(parent, step.name, host, step);
+  }
+
+  /** The same step on many hosts: new ones all at once, and those in service in the plan's careful order. */
+  rollOut(parent: pulumi.Resource, hosts: readonly Host[], stepOf: (host: Host) => Step): Steps {
+    const { free, waves } = orderOf(hosts, this.plan.sightings, (host) => {
+      const facts = factsOf(this.plan.sightings, host.name);
+      return facts !== undefined && this.plan.founded && (facts.joined || facts.etcdHasData);
+    });
+    const steps = new Map<string, pulumi.Resource>();
+    const declare = (wave: readonly Host[], earlier: readonly pulumi.Resource[]): pulumi.Resource[] =>
+      wave.map((host) => {
+        const step = stepOf(host);
+        const resource = this.step(parent, host, { ...step, after: [...(step.after ?? []), ...earlier] });
+        steps.set(host.name, resource);
+        return resource;
+      });
+    declare(free, []);
+    waves.reduce<pulumi.Resource[]>((earlier, wave) => declare(wave, earlier), []);
+    return steps;
+  }
+
+  private routeOf({ name }: Host): Route {
+    return this.args.routes.get(name) ?? refuse(name, "there is no route to it", "Inspect the hosts first");
+  }
+
+  private ignoredWhileAway(host: Host, inputs: string[]): string[] {
+    return this.plan.sightings.get(host.name)?.state === "unreachable" ? inputs : [];
+  }
+
+  private declare(parent: pulumi.Resource, name: string, host: Host, step: Step, given?: Invocation): pulumi.Resource {
+    const { sudoPassword: _, ...connection } = this.routeOf(host);
+    const invocation = given ?? invocationOf(this.plan, host, this.routeOf(host), step);
+    for (const drift of invocation.drift)
+      void pulumi.log.warn(`${host.name}: ${drift}. The step ${step.name} repairs it.`);
+    const { cluster } = this.plan;
+    const proxy = cluster.downloads.proxy && { proxy: cluster.downloads.proxy, "no-proxy": noProxy(cluster) };
+    const secrets = pulumi.output(step.secrets?.(invocation.note) ?? {}) as pulumi.Output<Payload>;
+    const machine = step.name === "claim" ? this.args.machines?.get(host.name) : undefined;
+    const stdin = pulumi
+      .all([secrets, machine])
+      .apply(([{ files, settings }]) => invocation.input({ files, settings: { ...settings, ...proxy } }));
+    return new remote.Command(
+      `${this.prefix}-${name}`,
+      { connection, create: invocation.command, stdin: pulumi.secret(stdin), addPreviousOutputInEnv: false },
+      {
+        parent,
+        dependsOn: [this.prepared.get(host.name), ...(step.after ?? [])].filter((resource) => resource !== undefined),
+        ignoreChanges: this.ignoredWhileAway(host, ["connection", "create", "stdin"]),
+      },
+    );
+  }
+
+  /** The teardown is deleted only by a destroy, and before the wipes. That is how a wipe knows that it may act. */
+  private arrangeWipes(): pulumi.Resource {
+    const { cluster, clusterId } = this.plan;
+    const onDelete = (
+      name: string,
+      verb: string,
+      hosts: readonly Host[],
+      dependsOn: pulumi.Resource[],
+    ): pulumi.Resource => {
+      const order: WipeOrder = {
+        clusterId,
+        hosts: hosts.map((host) => ({ name: host.name, route: this.routeOf(host) })),
+      };
+      const inputs = {
+        delete: slipwayCommand(verb),
+        stdin: pulumi.secret(JSON.stringify(order)),
+        addPreviousOutputInEnv: false,
+      };
+      return new local.Command(`${this.prefix}-${name}`, inputs, { parent: this, dependsOn });
+    };
+    const wipes = cluster.hosts.map((host) => onDelete(`${host.name}-wipe`, "wipe", [host], []));
+    return onDelete("teardown", "release", cluster.hosts, wipes);
+  }
+
+  private pushBinaries(host: Host, folder: string, claim: pulumi.Resource): void {
+    const { cluster } = this.plan;
+    const programs = kubernetesPrograms(cluster, host).map((name) => ({
+      name,
+      artifact: programArtifact(cluster, name),
+    }));
+    const spec = { name: "binaries", settings: { pin: programs.flatMap(({ artifact }) => pinsOf(cluster, artifact)) } };
+    const invocation = invocationOf(this.plan, host, this.routeOf(host), spec);
+    const order: PushOrder = {
+      route: this.routeOf(host),
+      files: programs.map(({ name, artifact }) => ({
+        path: relative(".", join(folder, name)),
+        url: artifact.url,
+        sum: artifact.sha256 ?? "",
+      })),
+    };
+    const pushed = new local.Command(
+      `${this.prefix}-${host.name}-push`,
+      {
+        create: slipwayCommand("push"),
+        stdin: pulumi.secret(JSON.stringify(order)),
+        environment: { SLIPWAY_REVISION: invocation.revision },
+        addPreviousOutputInEnv: false,
+      },
+      {
+        parent: this,
+        dependsOn: [claim],
+        ignoreChanges: this.ignoredWhileAway(host, ["create", "stdin", "environment"]),
+      },
+    );
+    this.prepared.set(
+      host.name,
+      this.declare(this, `${host.name}-binaries`, host, { ...spec, after: [pushed] }, invocation),
+    );
+  }
+}

@@ -1,0 +1,76 @@
+#!/bin/bash
+# The one way in which a file from outside reaches a host: verified, then cached.
+
+architecture() { if [[ $(uname -m) == aarch64 ]]; then echo arm64; else echo amd64; fi; }
+
+# The proxy may hold a password, so it travels in the environment of one command.
+with_proxy() {
+  if [[ -n ${setting[proxy]:-} ]]; then
+    http_proxy=${setting[proxy]} https_proxy=${setting[proxy]} no_proxy=${setting[no-proxy]} "$@"
+  else
+    "$@"
+  fi
+}
+
+get() {
+  local url=$1
+  [[ -z ${setting[mirror]:-} ]] || url=${setting[mirror]}/${url#https://}
+  with_proxy curl --silent --show-error --fail --location --globoff --retry 3 --connect-timeout 15 \
+    --speed-limit 1000 --speed-time 60 --output "$2" "$url" ||
+    fail "cannot download $url. Give the host a way there, or set slipway:downloads.mirror or .proxy."
+}
+
+# Upstreams publish a bare sum, a list of sums and names, or a GitHub release that gives each asset's digest.
+published_sum() {
+  local name=$1 source=$2
+  get "$source" "$work/sums"
+  if [[ $source == https://api.github.com/* ]]; then
+    tr -d ' ' <"$work/sums" | tr ',{' '\n' |
+      awk -F '"' -v name="$name" '$2 == "name" { asset = $4 } $2 == "digest" && asset == name { print substr($4, 8) }'
+  else
+    awk -v name="$name" '{ sub(/^.*[*\/]/, "", $2) } length($1) == 64 && ($2 == "" || $2 == name) { print $1 }' "$work/sums"
+  fi
+}
+
+sum_of() { sha256sum <"$1" | cut -c -64; }
+
+cache_path() { echo "$state/cache/$(printf %s "$1" | sha256sum | cut -c -16)-${1##*/}"; }
+
+# fetch URL SUMS: sets `fetched` to the verified file. A pinned checksum wins over a published one.
+fetch() {
+  local url=$1 name=${1##*/} wanted found
+  fetched=$(cache_path "$url")
+  wanted=$(each pin | awk -v url="$url" '$1 == url { print $2 }')
+  if [[ -f $fetched && $(sum_of "$fetched") == "${wanted:-$(cat "$fetched.sum" 2>/dev/null)}" ]]; then return; fi
+  [[ $url == https://* ]] || fail "$name has not arrived from slipway:downloads.binaries. Run pulumi up again."
+  [[ -n $wanted || $2 == - ]] || wanted=$(published_sum "$name" "$2")
+  [[ -n $wanted ]] || fail "no checksum is known for $url. Set one under slipway:downloads.checksums."
+  get "$url" "$work/download"
+  found=$(sum_of "$work/download")
+  [[ $found == "$wanted" ]] ||
+    fail "$name has the checksum $found, not $wanted, and was not installed. Check its source, and slipway:downloads.checksums."
+  mkdir -p "$state/cache"
+  echo "$found" >"$fetched.sum"
+  mv "$work/download" "$fetched"
+}
+
+unpack_fetched() {
+  rm -rf "$work/unpacked"
+  mkdir "$work/unpacked"
+  tar --extract --gzip --no-same-owner --file "$fetched" --directory "$work/unpacked"
+}
+
+# Each download is "URL SUMS MEMBER=PATH...". A file that is no archive has the one member "-".
+install_downloads() {
+  local line words program
+  while read -r line; do
+    read -ra words <<<"${line//\{arch\}/$(architecture)}"
+    fetch "${words[0]}" "${words[1]}"
+    if [[ ${words[2]} == -=* ]]; then
+      place 755 "${words[2]#*=}" "$fetched"
+    else
+      unpack_fetched
+      for program in "${words[@]:2}"; do place 755 "${program#*=}" "$work/unpacked/${program%%=*}"; done
+    fi
+  done < <(each download)
+}

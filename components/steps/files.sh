@@ -1,0 +1,69 @@
+#!/bin/bash
+# Puts files in place by a rename, and leaves alone one that is already right, so that its age means something.
+
+make_directory() {
+  [[ ! -d ${1:-/} ]] || return 0
+  make_directory "${1%/*}"
+  own directory "$1"
+  mkdir -p "$1"
+}
+
+# The wipe removes a tree with all that is in it, so a directory that already holds somebody's data is never one.
+own_tree() {
+  if [[ -z $(find "$1" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit 2>/dev/null) ]]; then
+    own tree "$1"
+  else
+    own directory "$1"
+  fi
+  make_directory "$1"
+}
+
+own_file() {
+  make_directory "${1%/*}"
+  if [[ -e $1 || -L $1 ]] && ! owned_by_any_step file "$1"; then
+    mkdir -p "$state/replaced${1%/*}"
+    cp -a "$1" "$state/replaced$1"
+  fi
+  own file "$1"
+}
+
+track() {
+  local sum
+  sum=$(sha256sum <"$1")
+  record file "$(stat -c %a "$1")" "${sum%% *}" "$(stat -c %s:%.9Z:%i "$1")" "$1"
+}
+
+# place MODE PATH SOURCE
+place() {
+  local staged=${2%/*}/.${2##*/}.slipway-$step
+  own_file "$2"
+  if [[ -L $2 ]] || ! cmp -s "$3" "$2"; then
+    install -m "$1" "$3" "$staged"
+    sync "$staged"
+    touch "$staged"
+    mv -fT "$staged" "$2"
+    if [[ -e /sys/fs/selinux/enforce ]]; then restorecon "$2"; fi
+  elif [[ $(stat -c %a "$2") != "$1" ]]; then
+    chmod "$1" "$2"
+  fi
+  track "$2"
+}
+
+# write MODE PATH TEXT
+write() {
+  (umask 077 && printf '%s' "$3" >"$work/text")
+  place "$1" "$2" "$work/text"
+}
+
+write_given_files() {
+  local path
+  for path in "${!content[@]}"; do write "${mode[$path]}" "$path" "${content[$path]}"; done
+}
+
+# Of the files that this step has placed, prints those that the given file names.
+files_named_in() {
+  local path
+  while read -r path; do
+    if grep -qwF -- "$path" "$1"; then echo "$path"; fi
+  done < <(awk '$1 == "file" { print $5 }' "$work/record" | sort -u)
+}

@@ -1,0 +1,12 @@
+#!/bin/bash
+# The API, as a control plane sees it.
+
+kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --request-timeout=30s "$@"; }
+
+apply() { kube apply --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
+
+# The next preview compares the cluster with this file.
+keep_applied() {
+  wait_for 90 "the API to accept ${1##*/}" "" apply "$1"
+  record objects "$1"
+}

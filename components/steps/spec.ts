@@ -1,0 +1,35 @@
+import { createHash } from "node:crypto";
+
+export interface HostFile {
+  readonly path: string;
+  readonly content: string;
+  /** As `stat` prints it. The default is 644, or 600 for a secret. */
+  readonly mode?: string;
+}
+
+/** What a script is given. A list gives its key once for each item. */
+export interface Payload {
+  readonly settings?: Readonly<Record<string, string | readonly string[] | undefined>>;
+  readonly files?: readonly HostFile[];
+}
+
+/** One script's run on one host, less its secrets. */
+export interface StepSpec extends Payload {
+  /** Names the script, its record on the host and its resource. */
+  readonly name: string;
+  /** What this run found, in one word. It rides in a fresh revision, so that the next run sees no change. */
+  readonly note?: string;
+  /** Runs the step although nothing in it has changed. */
+  readonly again?: boolean;
+}
+
+export function sha256(...parts: readonly string[]): string {
+  return createHash("sha256").update(parts.join("\0")).digest("hex");
+}
+
+export function argumentsOf({ settings = {}, files = [] }: Payload, defaultMode = "644"): string[] {
+  return [
+    ...Object.entries(settings).flatMap(([key, value = []]) => [value].flat().map((item) => `${key}=${item}`)),
+    ...files.map(({ path, content, mode = defaultMode }) => `file ${mode} ${path}\n${content}`),
+  ];
+}

@@ -1,0 +1,96 @@
+#!/bin/bash
+# What every step begins and ends with: its arguments, the locks, the ownership check and the record of its work.
+set -Eeuo pipefail
+shopt -s inherit_errexit nullglob
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# Hardened images set a tight umask, and proxies in /etc/environment would swallow traffic inside the cluster.
+umask 022
+unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
+
+state=/var/lib/slipway
+scripts=${BASH_SOURCE[0]%/*}
+declare -A setting=() content=() mode=()
+
+source "$scripts/ledger.sh"
+source "$scripts/files.sh"
+source "$scripts/units.sh"
+source "$scripts/downloads.sh"
+source "$scripts/kube.sh"
+
+fail() {
+  echo "slipway: ${setting[node]:-this host}: $*" >&2
+  exit 1
+}
+
+# Prints the values of a setting that may be given any number of times, one per line.
+each() { [[ -z ${setting[$1]:-} ]] || printf '%s\n' "${setting[$1]}"; }
+
+in_container() { systemd-detect-virt --container --quiet; }
+
+own_interface() { ip -o -4 address show to "${setting[address]}/32" | awk 'NR == 1 { print $2 }'; }
+
+# An argument is KEY=VALUE, or a line "file MODE PATH" and then that file's content.
+read_arguments() {
+  local argument key bits path
+  for argument; do
+    if [[ $argument == "file "* ]]; then
+      read -r _ bits path <<<"${argument%%$'\n'*}"
+      mode[$path]=$bits
+      content[$path]=${argument#*$'\n'}
+    else
+      key=${argument%%=*}
+      setting[$key]+=${setting[$key]:+$'\n'}${argument#*=}
+    fi
+  done
+}
+
+begin() {
+  local secrets=()
+  eval "secrets=($(sed '1,/^#slipway$/d'))"
+  read_arguments "$@" "${secrets[@]}"
+  [[ -n ${setting[secret-digest]:-} ]] || fail "the step's input was cut short. Run pulumi up again."
+  step=${setting[step]}
+  trap 'fail "$step failed at ${BASH_SOURCE[0]##*/}:$LINENO, for the reason above."' ERR
+
+  # A script can outlive a killed Pulumi. Steps share the host; the wipe needs it alone.
+  exec 8<"$state" 9>"/run/slipway-$step.lock"
+  flock --shared --wait 900 8 || fail "a wipe has held this host for 15 minutes."
+  flock --wait 900 9 || fail "an earlier run of $step has not ended in 15 minutes. End it, and run pulumi up again."
+  is_claimed_by "${setting[cluster]}" "${setting[node]}" ||
+    fail "it is not this node of cluster ${setting[cluster]}: its marker says $(xargs <"$state/owner")."
+
+  # The note tells what the run that made this revision found. A later run of the same revision must not act on it.
+  note=${setting[revision]#*:}
+  if grep -qsxF "revision ${setting[revision]}" "$state/steps/$step"; then note=; fi
+
+  work=$state/work/$step
+  rm -rf "$state/steps/$step" "$work"
+  mkdir -p "$work" "$state"/{steps,owned}
+  touch "$work"/{record,kept} "$state/owned/$step"
+  trap 'rm -rf "$work"' EXIT
+}
+
+# Adds a line to what the next preview checks.
+record() { echo "$*" >>"$work/record"; }
+
+finish() {
+  drop_unwanted
+  local key
+  for key in revision digest secret-revision secret-digest; do record "$key" "${setting[$key]}"; done
+  mv "$work/record" "$state/steps/$step"
+}
+
+# wait_for SECONDS WHAT UNIT COMMAND...: the unit, if any, is the one whose log explains a failure.
+wait_for() {
+  local limit=$1 what=$2 unit=$3 deadline=$((SECONDS + $1)) crashes
+  shift 3
+  crashes=$(restarts_of "$unit")
+  until "$@" >"$work/attempt" 2>&1; do
+    if ((SECONDS > deadline || $(restarts_of "$unit") > crashes + 4)); then
+      tail -n 20 "$work/attempt" >&2
+      show_log "$unit"
+      fail "gave up waiting for $what (the limit is $limit s). The lines above give the cause."
+    fi
+    sleep 0.4
+  done
+}

@@ -1,0 +1,35 @@
+#!/bin/bash
+# Starts units, and restarts one only when its process is older than a file that it reads.
+
+restarts_of() { if [[ -n $1 ]]; then systemctl show -p NRestarts --value "$1"; else echo 0; fi; }
+
+show_log() { [[ -z $1 ]] || journalctl --no-pager --output cat --lines 25 --unit "$1" | cut -c -400 >&2; }
+
+# A unit reads its own file, and those of this step's files that it names.
+is_stale() {
+  local file=/etc/systemd/system/$1 started path
+  started=$(systemctl show --timestamp=us+utc -p InactiveExitTimestamp --value "$1")
+  for path in "$file" $(files_named_in "$file"); do
+    [[ -z $(find "$path" -newermt "${started:-@0}") ]] || return 0
+  done
+  return 1
+}
+
+is_started() { [[ $(systemctl show -p SubState --value "$1") =~ ^(running|exited|waiting|start)$ ]]; }
+
+needs_start() { ! is_started "$1" || is_stale "$1"; }
+
+# run_unit UNIT [--no-block]
+run_unit() {
+  own unit "$1"
+  record unit "$1"
+  systemctl is-enabled --quiet "$1" || systemctl enable --quiet --no-reload "$1"
+  needs_start "$1" || return 0
+  systemctl daemon-reload
+  systemctl reset-failed "$1" 2>/dev/null || true
+  timeout 300 systemctl restart "$@" && return
+  show_log "$1"
+  fail "$1 did not start. The lines above are the end of its log."
+}
+
+answers() { curl --silent --show-error --fail --max-time 3 --output /dev/null "$@"; }
