@@ -64,6 +64,9 @@ function kernelFiles(cluster: Cluster, host: Host): HostFile[] {
 }
 
 const POD_TREES = [
+  "/etc/kubernetes",
+  "/var/lib/kubelet",
+  "/usr/libexec/kubernetes",
   "/run/containerd",
   "/opt/containerd",
   "/etc/cni/net.d",

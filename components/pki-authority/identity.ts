@@ -25,10 +25,11 @@ export class ClusterIdentity extends pulumi.ComponentResource {
     return (await output.isKnown) ? sha256(await output.promise()).slice(0, 12) : UNBORN;
   }
 
-  secret(purpose: string): pulumi.Output<Buffer> {
+  /** 32 bytes in base64, the same in every run. */
+  secret(purpose: string): pulumi.Output<string> {
     return this.key.privateKeyPem.apply((pem) => {
       const { d = "" } = createPrivateKey(pem).export({ format: "jwk" });
-      return Buffer.from(hkdfSync("sha256", Buffer.from(d, "base64url"), "", purpose, 32));
+      return Buffer.from(hkdfSync("sha256", Buffer.from(d, "base64url"), "", purpose, 32)).toString("base64");
     });
   }
 }

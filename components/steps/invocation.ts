@@ -37,7 +37,7 @@ export function invocationOf(plan: Plan, host: Host, account: Account, spec: Ste
   }
   return {
     ...common,
-    command: asRoot(account, withArguments(`bash ${SCRIPTS_DIRECTORY}/${spec.name}.sh`, shown)),
+    command: asRoot(account, withArguments(`bash ${SCRIPTS_DIRECTORY}/${spec.script ?? spec.name}.sh`, shown)),
     input(secrets = {}): string {
       const hidden = argumentsOf(secrets, "600");
       const secretDigest = sha256(plan.clusterId, ...hidden);

@@ -5,6 +5,9 @@ kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --re
 
 apply() { kube apply --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
 
+# Has no effect on a second run of one revision, whose note is empty.
+joiners() { tr , ' ' <<<"$note"; }
+
 # The next preview compares the cluster with this file.
 keep_applied() {
   wait_for 90 "the API to accept ${1##*/}" "" apply "$1"

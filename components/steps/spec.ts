@@ -15,8 +15,10 @@ export interface Payload {
 
 /** One script's run on one host, less its secrets. */
 export interface StepSpec extends Payload {
-  /** Names the script, its record on the host and its resource. */
+  /** Names its resource and its record on the host. */
   readonly name: string;
+  /** The script that it runs, if that has another name. */
+  readonly script?: string;
   /** What this run found, in one word. It rides in a fresh revision, so that the next run sees no change. */
   readonly note?: string;
   /** Runs the step although nothing in it has changed. */

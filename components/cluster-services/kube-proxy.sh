@@ -1,0 +1,22 @@
+#!/bin/bash
+# Runs kube-proxy.
+source "${0%/*}/step.sh"
+environment=/etc/kubernetes/kube-proxy.env
+
+begin "$@"
+# Rules of an earlier mode would go on sending traffic to pods that are long gone.
+if [[ -e $environment ]] && ! grep -qxF "MODE=${setting[mode]:-}" "$environment"; then
+  systemctl stop kube-proxy.service || true
+  kube-proxy --cleanup &>/dev/null || true
+fi
+if [[ -n ${setting[mode]:-} ]]; then
+  flags=
+  # The size of the connection table belongs to a container's host.
+  if in_container; then flags=--conntrack-max-per-core=0; fi
+  install_downloads
+  write 644 "$environment" "MODE=${setting[mode]}"$'\n'"HOST_FLAGS=$flags"$'\n'
+  write_given_files
+  run_unit kube-proxy.service
+  wait_for 90 kube-proxy kube-proxy.service answers http://127.0.0.1:10256/livez
+fi
+finish

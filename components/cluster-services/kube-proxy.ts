@@ -1,0 +1,32 @@
+import type { Cluster, Host } from "../../core/config";
+import { downloadSettings, programArtifact } from "../steps/artifacts";
+import type { StepSpec } from "../steps/spec";
+import { flagsOf, serviceFile } from "../steps/systemd";
+
+export const KUBECONFIG = "/etc/kubernetes/kube-proxy.conf";
+
+/** With the mode `none` the step has no files, and so takes away what it made before. */
+export function kubeProxyStep(cluster: Cluster, host: Host): StepSpec {
+  const { kubeProxy, podSubnet } = cluster.kubernetes;
+  if (kubeProxy.mode === "none") return { name: "kube-proxy" };
+  const flags = {
+    kubeconfig: KUBECONFIG,
+    "proxy-mode": kubeProxy.mode,
+    "cluster-cidr": podSubnet,
+    "hostname-override": host.name,
+    "bind-address": host.address,
+  };
+  const unit = serviceFile({
+    name: "kube-proxy",
+    description: "kube-proxy",
+    command: ["/usr/local/bin/kube-proxy", ...flagsOf(flags)],
+    expand: "HOST_FLAGS",
+    unit: ["After=slipway-kernel.service slipway-haproxy.service"],
+    service: ["EnvironmentFile=/etc/kubernetes/kube-proxy.env"],
+  });
+  return {
+    name: "kube-proxy",
+    settings: { mode: kubeProxy.mode, ...downloadSettings(cluster, [programArtifact(cluster, "kube-proxy")]) },
+    files: [unit],
+  };
+}

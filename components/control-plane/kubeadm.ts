@@ -1,0 +1,73 @@
+import { posix } from "node:path";
+import type { Cluster, Host, Text } from "../../core/config";
+import { apiServerPort, publicEndpoint } from "../../core/config/endpoint";
+import { CONTROL_PLANE_PROGRAMS } from "../steps/artifacts";
+import { toYaml } from "../steps/objects";
+import type { HostFile } from "../steps/spec";
+import { PKI, controlPlaneFlags, etcdServers } from "./flags";
+
+const API_VERSION = "kubeadm.k8s.io/v1beta4";
+const PATCHES = "/etc/kubernetes/patches";
+/** These come from the InitConfiguration, since the rest is shared by all control planes. */
+const OWN_FLAGS = ["advertise-address", "secure-port"];
+
+/** A unit sees the whole host, so a pod gets each path that its flags name. */
+function volumes(flags: Text): object[] {
+  const { "audit-log-path": log, "flex-volume-plugin-dir": _, ...read } = flags;
+  const isMounted = (path: string): boolean => path.startsWith(`${PKI}/`) || path === flags.kubeconfig;
+  const logs = log === undefined ? undefined : posix.dirname(log);
+  const paths = new Set(Object.values(read).filter((value) => value.startsWith("/") && !isMounted(value)));
+  return [...(logs === undefined ? [] : [logs]), ...[...paths].filter((path) => path !== logs)].map((path, index) => ({
+    name: `slipway-${index}`,
+    hostPath: path,
+    mountPath: path,
+    readOnly: path !== logs,
+  }));
+}
+
+function component(flags: Text): object {
+  const extraArgs = Object.entries(flags)
+    .filter(([name]) => !OWN_FLAGS.includes(name))
+    // The kubelet would expand $(NAME) in an argument.
+    .map(([name, value]) => ({ name, value: value.replaceAll("$", "$$$$") }));
+  return { extraArgs, extraVolumes: volumes(flags) };
+}
+
+export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
+  const { version, podSubnet, serviceSubnet, dns } = cluster.kubernetes;
+  const flags = controlPlaneFlags(cluster, host);
+  const init = {
+    apiVersion: API_VERSION,
+    kind: "InitConfiguration",
+    localAPIEndpoint: { advertiseAddress: host.address, bindPort: apiServerPort(cluster) },
+    nodeRegistration: { name: host.name, criSocket: "unix:///run/containerd/containerd.sock" },
+    patches: { directory: PATCHES },
+  };
+  const shared = {
+    apiVersion: API_VERSION,
+    kind: "ClusterConfiguration",
+    kubernetesVersion: `v${version}`,
+    controlPlaneEndpoint: publicEndpoint(cluster).replace("https://", ""),
+    encryptionAlgorithm: "ECDSA-P256",
+    networking: { podSubnet, serviceSubnet, dnsDomain: dns.domain },
+    etcd: {
+      external: {
+        endpoints: etcdServers(cluster),
+        caFile: `${PKI}/etcd/ca.crt`,
+        certFile: `${PKI}/apiserver-etcd-client.crt`,
+        keyFile: `${PKI}/apiserver-etcd-client.key`,
+      },
+    },
+    apiServer: component(flags["kube-apiserver"]),
+    controllerManager: component(flags["kube-controller-manager"]),
+    scheduler: component(flags["kube-scheduler"]),
+    dns: { disabled: true },
+    proxy: { disabled: true },
+  };
+  // The script fills in a digest of all that the pod reads, so that a new certificate makes a new pod.
+  const patches = CONTROL_PLANE_PROGRAMS.map((name) => ({
+    path: `${PATCHES}/${name}.yaml`,
+    content: toYaml({ spec: { containers: [{ name, env: [{ name: "SLIPWAY_DIGEST", value: "@digest@" }] }] } }),
+  }));
+  return [{ path: "/etc/kubernetes/kubeadm.yaml", content: [init, shared].map(toYaml).join("---\n") }, ...patches];
+}

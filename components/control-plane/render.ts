@@ -1,0 +1,57 @@
+import type { Cluster, Host } from "../../core/config";
+import { apiServerPort } from "../../core/config/endpoint";
+import { fixedSettings, type Plan, type Settled } from "../../core/plan";
+import { controlPlanePrograms, downloadSettings, programArtifact } from "../steps/artifacts";
+import { toYaml } from "../steps/objects";
+import type { HostFile, StepSpec } from "../steps/spec";
+import { flagsOf, serviceFile } from "../steps/systemd";
+import { AUDIT_POLICY, controlPlaneFlags } from "./flags";
+import { kubeadmFiles } from "./kubeadm";
+
+/** Who did what, but never a body, which may hold a Secret. The cluster's own heartbeats would drown the rest. */
+const auditPolicy = {
+  apiVersion: "audit.k8s.io/v1",
+  kind: "Policy",
+  omitStages: ["RequestReceived"],
+  rules: [
+    { level: "None", nonResourceURLs: ["/healthz*", "/livez*", "/readyz*", "/version"] },
+    { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
+    { level: "None", verbs: ["get", "list", "watch"], users: ["system:apiserver"] },
+    { level: "Metadata" },
+  ],
+};
+
+function units(cluster: Cluster, host: Host): HostFile[] {
+  return Object.entries(controlPlaneFlags(cluster, host)).map(([name, flags]) =>
+    serviceFile({ name, description: name, command: [`/usr/local/bin/${name}`, ...flagsOf(flags)] }),
+  );
+}
+
+export function controlPlaneStep({ cluster, versions }: Plan, host: Host): StepSpec {
+  const { method, apiServer } = cluster.kubernetes;
+  const settled: Settled = { settings: fixedSettings(cluster), versions };
+  const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
+  return {
+    name: "control-plane",
+    settings: {
+      method,
+      port: String(apiServerPort(cluster)),
+      "audit-log": apiServer.audit.path,
+      settled: JSON.stringify(settled),
+      ...downloadSettings(cluster, programs),
+    },
+    files: [
+      { path: AUDIT_POLICY, content: toYaml(auditPolicy) },
+      ...(method === "binary" ? units(cluster, host) : kubeadmFiles(cluster, host)),
+    ],
+  };
+}
+
+export function encryptionConfig(secret: string): string {
+  const providers = [{ secretbox: { keys: [{ name: "key1", secret }] } }, { identity: {} }];
+  return toYaml({
+    apiVersion: "apiserver.config.k8s.io/v1",
+    kind: "EncryptionConfiguration",
+    resources: [{ resources: ["secrets"], providers }],
+  });
+}

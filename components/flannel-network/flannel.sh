@@ -1,0 +1,17 @@
+#!/bin/bash
+# Runs flanneld, which is ready once it has this node's range.
+source "${0%/*}/step.sh"
+list=/etc/cni/net.d/10-flannel.conflist
+
+begin "$@"
+own_tree /run/flannel
+own_file "$list"
+install_downloads
+place 755 /usr/local/lib/slipway/cni-list.sh "$scripts/cni-list.sh"
+write_given_files
+if needs_start flanneld.service; then systemctl stop flanneld.service 2>/dev/null || true; fi
+run_unit flanneld.service --no-block
+wait_for 120 "Flannel" flanneld.service systemctl is-active flanneld.service
+bash "$scripts/cni-list.sh"
+track "$list"
+finish

@@ -1,0 +1,11 @@
+export { ApiEndpoint, type ApiEndpointArgs } from "./api-endpoint";
+export { CalicoNetwork, type CalicoNetworkArgs } from "./calico-network";
+export { ClusterServices, type ClusterServicesArgs } from "./cluster-services";
+export { ControlPlane, type ControlPlaneArgs } from "./control-plane";
+export { EtcdCluster, type EtcdClusterArgs } from "./etcd-cluster";
+export { FlannelNetwork, type FlannelNetworkArgs } from "./flannel-network";
+export { HostRuntime, type HostRuntimeArgs } from "./host-runtime";
+export { Hosts, type HostsArgs } from "./hosts";
+export { Kubelets, type KubeletsArgs, type Membership } from "./kubelets";
+export { PkiAuthority, type PkiAuthorityArgs } from "./pki-authority";
+export { ClusterIdentity } from "./pki-authority/identity";

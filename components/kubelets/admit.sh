@@ -1,0 +1,52 @@
+#!/bin/bash
+# Makes each Node, with its labels and taints, before its kubelet can register. Then gives the joiners their tokens.
+source "${0%/*}/step.sh"
+
+drop_old_taints() {
+  local node taints taint
+  kube get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.metadata.annotations.slipway/taints}{"\n"}{end}' >"$work/ours"
+  while read -r node taints; do
+    for taint in ${taints//,/ }; do
+      if grep -qxF "$node $taint" "$work/live" && ! grep -qxF "$node $taint" "$work/wanted"; then
+        kube taint node "$node" "${taint%%=*}:${taint##*:}-" >/dev/null
+      fi
+    done
+  done <"$work/ours"
+}
+
+list_live_taints() {
+  # shellcheck disable=SC2016 # These are the template's variables.
+  kube get nodes -o go-template='{{range $node := .items}}{{range .spec.taints}}{{$node.metadata.name}} {{.key}}={{or .value ""}}:{{.effect}}
+{{end}}{{end}}' >"$work/live"
+}
+
+token_secret() {
+  cat <<EOF
+---
+apiVersion: v1
+kind: Secret
+type: bootstrap.kubernetes.io/token
+metadata: { name: bootstrap-token-${1%.*}, namespace: kube-system, labels: { slipway/token: "true" } }
+stringData:
+  token-id: "${1%.*}"
+  token-secret: "${1#*.}"
+  usage-bootstrap-authentication: "true"
+  expiration: "$(date -u -d '+1 hour' +%FT%TZ)"
+EOF
+}
+
+begin "$@"
+each taint >"$work/wanted"
+wait_for 90 "the API" "" list_live_taints
+drop_old_taints
+write_given_files
+keep_applied /etc/kubernetes/slipway/nodes.yaml
+while read -r node taint; do
+  grep -qxF "$node $taint" "$work/live" || wait_for 30 "the taint of $node" "" kube taint node "$node" --overwrite "$taint"
+done <"$work/wanted"
+
+if [[ -n $(joiners) ]]; then
+  for token in $(each token); do token_secret "$token"; done >"$work/tokens.yaml"
+  wait_for 60 "the API to accept the tokens" "" apply "$work/tokens.yaml"
+fi
+finish

@@ -1,0 +1,8 @@
+#!/bin/bash
+# Keeps approve.sh running between runs of Pulumi.
+source "${0%/*}/step.sh"
+begin "$@"
+place 755 /usr/local/lib/slipway/approve.sh "$scripts/approve.sh"
+write_given_files
+run_unit slipway-approve.timer
+finish

@@ -1,0 +1,35 @@
+#!/bin/bash
+# Runs the kubelet. It does not wait for the node to join, which takes another host's approval.
+source "${0%/*}/step.sh"
+config=/var/lib/kubelet/config.yaml
+loopback='^\s*nameserver\s+(127\.|::1\b)'
+
+is_chosen() { grep -q "^$1:" <<<"${content[$config]}"; }
+
+# In a pod a loopback resolver is the pod itself, and CoreDNS would ask itself without end.
+choose_resolver() {
+  for resolver in /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf; do
+    if grep -qsE '^\s*nameserver' "$resolver" && ! grep -qE "$loopback" "$resolver"; then return; fi
+  done
+  local rest
+  rest=$(grep -svE "$loopback|^#" /etc/resolv.conf) || true
+  # With no server at all the kubelet puts loopback back. This address is reserved, and leads nowhere.
+  [[ $rest == *nameserver* ]] || rest+=$'\nnameserver 192.0.2.1'
+  resolver=/etc/kubernetes/resolv.conf
+  write 644 "$resolver" "$rest"$'\n'
+}
+
+begin "$@"
+if ! is_chosen resolvConf; then
+  choose_resolver
+  content[$config]+="resolvConf: $resolver"$'\n'
+fi
+# A container sees its host's swap, and must leave it alone.
+if in_container && ! is_chosen failSwapOn; then content[$config]+=$'failSwapOn: false\n'; fi
+install_downloads
+make_directory /etc/kubernetes/manifests
+own_file /etc/kubernetes/kubelet.conf
+write_given_files
+run_unit kubelet.service
+wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
+finish

@@ -1,0 +1,17 @@
+import { RunError } from "@pulumi/pulumi";
+import { Refusal } from "./core/config";
+import { labProvider } from "./lab";
+import { kubernetes, type Outputs } from "./stacks/kubernetes";
+import { loadStack, survey } from "./stacks/survey";
+
+const NAME = "cluster";
+
+export = async function main(): Promise<Outputs> {
+  try {
+    const cluster = loadStack();
+    const provider = cluster.machines.provider === "lab" ? labProvider : undefined;
+    return kubernetes(NAME, await survey(NAME, cluster, provider));
+  } catch (error) {
+    throw error instanceof Refusal ? new RunError(error.message) : error;
+  }
+};
