@@ -14,7 +14,7 @@ import { hostFindings, planCluster, readRecord, recordOf, type ClusterRecord, ty
 /** Whoever makes a stack's machines. */
 export interface MachineProvider {
   /** Adds the login, and whatever else the provider decides. */
-  adapt(cluster: Cluster): Promise<Cluster>;
+  adapt(cluster: Cluster): Cluster;
   /** The names of the hosts that it has yet to make. */
   absent(cluster: Cluster): ReadonlySet<string>;
   /** Declares the machines. Each output resolves once its machine answers. */
@@ -48,7 +48,7 @@ async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: 
 
 /** Inspects the hosts and plans the run. Nothing that touches a host is declared unless the plan stands. */
 export async function survey(name: string, given: Cluster, provider?: MachineProvider): Promise<Surveyed> {
-  const cluster = (await provider?.adapt(given)) ?? given;
+  const cluster = provider?.adapt(given) ?? given;
   const identity = new ClusterIdentity(name);
   const [clusterId, last] = await Promise.all([identity.clusterId(), lastRecord(name)]);
   const problems = downloadProblems(cluster, versionsOf(cluster, last?.versions));

@@ -1,0 +1,93 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- Each command loads only its own code, so that all start fast. */
+import { Command, Option } from "commander";
+import { messageOf } from "../core/config/problems";
+
+type Modules = {
+  check: typeof import("./check");
+  lab: typeof import("./lab");
+  verify: typeof import("./verify");
+  access: typeof import("./access");
+  kubeconfig: typeof import("./kubeconfig");
+  "init-node": typeof import("./init-node");
+  wipe: typeof import("./wipe");
+  internal: typeof import("./internal");
+};
+const load = <Name extends keyof Modules>(name: Name): Modules[Name] => require(`./${name}`) as Modules[Name];
+
+const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
+const program = new Command("slipway").description("Builds and runs on-premises Kubernetes clusters with Pulumi.");
+program.enablePositionalOptions().showHelpAfterError();
+
+program
+  .command("check <file>")
+  .description("validate a stack file, with no Pulumi, network or passphrase")
+  .option("--json", "print the resolved cluster, with secrets masked")
+  .action((file, options) => load("check").check(file, options));
+program
+  .command("start")
+  .description("set up what is missing, build the dev stack in the lab, and verify it")
+  .action(() => load("lab").start());
+program
+  .command("verify")
+  .description("prove that the cluster works: pod to pod, a Service, DNS, logs and exec")
+  .addOption(stack())
+  .action((options) => load("verify").verify(options));
+program
+  .command("ssh <node> [command...]")
+  .description("open a shell on a host, or run one command there")
+  .addOption(stack())
+  .action((node, command, options) => load("access").ssh(node, command, options));
+program
+  .command("kubeconfig")
+  .description("print the administrator's kubeconfig")
+  .option("--merge", "add it to your own kubeconfig instead")
+  .addOption(stack())
+  .action((options) => load("kubeconfig").kubeconfig(options));
+program
+  .command("tunnel")
+  .description("carry kubectl to the API over SSH, until it is stopped")
+  .addOption(stack())
+  .action((options) => load("access").tunnel(options));
+program
+  .command("init-node")
+  .description("print the commands that give an ordinary account what Slipway needs")
+  .option("--user <name>", "the account", "slipway")
+  .option("--key <file>", "the public key that may log in to it")
+  .action((options) => load("init-node").initNode(options));
+program
+  .command("reset <node>")
+  .description("wipe a host that was away when its cluster was destroyed")
+  .requiredOption("--cluster <id>", "the cluster that the host belonged to")
+  .option("--address <address>", "where the host is, if the stack file no longer lists it")
+  .addOption(stack())
+  .action((node, options) => load("wipe").reset(node, options));
+
+const lab = program.command("lab").description("work with the local lab").enablePositionalOptions();
+lab
+  .command("shell [command...]")
+  .description("a shell, or one command, in which pulumi and kubectl work on the lab")
+  .passThroughOptions()
+  .action((command) => load("lab").shell(command));
+lab
+  .command("down")
+  .description("remove the lab's machines and its state")
+  .action(() => load("lab").down());
+lab
+  .command("mirror")
+  .description("serve the artifacts, images and OS packages to other test hosts")
+  .requiredOption("--listen <address>", "an address of this machine, with :PORT if that is not 8700")
+  .action((options) => load("lab").mirror(options));
+lab
+  .command("run <command...>")
+  .description("run a command with the tests' Pulumi and shellcheck, with no lab and no root")
+  .passThroughOptions()
+  .action((command) => load("lab").runWithTools(command));
+
+program
+  .command("internal <verb> [values...]", { hidden: true })
+  .action((verb, values) => load("internal").internal(verb, values));
+
+program.parseAsync().catch((error: unknown) => {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+});

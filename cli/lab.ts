@@ -1,0 +1,91 @@
+import { readdirSync } from "node:fs";
+import { isIPv4, type AddressInfo } from "node:net";
+import { delimiter } from "node:path";
+import { Refusal, checkStackFile, refuse } from "../core/config";
+import { versionsOf, type Versions } from "../core/config/versions";
+import { Lab, removeLab, requireLabHost } from "../lab/lab";
+import { MIRROR_PORT, mirrorSettings, serveMirror } from "../lab/mirror";
+import { Place } from "../lab/place";
+import { isOnPath, runAttached, type Command } from "../lab/run";
+import { chooseSource, shellcheckFolder, toolsPath } from "../lab/supply";
+import { registries } from "../lab/supply/registries";
+import { LAB_VERSIONS, stock, stockOf } from "../lab/supply/stock";
+
+export const SELF: Command = [process.execPath, process.argv[1] ?? ""];
+
+/** Nothing can be fetched from inside the lab, so it is stocked for this folder's stacks first. */
+function wantedVersions(): Versions[] {
+  return readdirSync(".")
+    .filter((name) => /^Pulumi\..+\.yaml$/.test(name))
+    .flatMap((file) => {
+      try {
+        const cluster = checkStackFile(file);
+        return cluster.machines.provider === "lab" ? [versionsOf(cluster)] : [];
+      } catch (error) {
+        // Preview reports it, to whoever uses that stack.
+        if (error instanceof Refusal) return [];
+        throw error;
+      }
+    });
+}
+
+/** Runs commands in the lab, one after the other, until one fails. */
+export async function inLab(...commands: Command[]): Promise<boolean> {
+  const lab = await Lab.open(new Place(), wantedVersions());
+  try {
+    for (const command of commands) {
+      process.exitCode = await runAttached(lab.place.inside(command), lab.env);
+      if (process.exitCode !== 0) return false;
+    }
+    return true;
+  } finally {
+    await lab.leave();
+  }
+}
+
+export async function start(): Promise<void> {
+  requireLabHost();
+  checkStackFile("Pulumi.dev.yaml");
+  const began = Date.now();
+  process.env.SLIPWAY_SOURCES = (await chooseSource()).name;
+  if (process.env.SLIPWAY_SOURCES === "registries") {
+    console.log("The lab takes its programs from package registries, with stand-ins for Pulumi's plugins.");
+  }
+  const isUp = await inLab(
+    ["pulumi", "stack", "select", "--create", "dev"],
+    ["pulumi", "up", "--yes", "--skip-preview", "--stack", "dev"],
+    [...SELF, "verify", "--stack", "dev"],
+  );
+  if (!isUp) return;
+  console.log(`
+The cluster is ready, after ${Math.round((Date.now() - began) / 1000)} s. From here:
+  npx slipway lab shell    a shell in which kubectl and pulumi work on it
+  npx slipway lab down     remove it`);
+}
+
+export async function shell([program = process.env.SHELL ?? "bash", ...values]: string[]): Promise<void> {
+  await inLab([program, ...values]);
+}
+
+export async function down(): Promise<void> {
+  await removeLab();
+  console.log("The lab is gone. Its caches stay.");
+}
+
+export async function mirror({ listen }: { listen: string }): Promise<void> {
+  const [, host = "", port = MIRROR_PORT] = /^([\d.]+)(?::(\d+))?$/.exec(listen.trim()) ?? [];
+  if (!isIPv4(host) || host === "0.0.0.0" || Number(port) > 65535) {
+    refuse("--listen", `"${listen}" is not valid`, "Give the IPv4 address at which the hosts reach this machine");
+  }
+  requireLabHost();
+  const source = await chooseSource();
+  for (const versions of [LAB_VERSIONS, ...wantedVersions()]) await stock(source, versions);
+  const server = await serveMirror(stockOf(source.name), host, Number(port));
+  console.log(JSON.stringify(mirrorSettings(`http://${host}:${(server.address() as AddressInfo).port}`)));
+}
+
+export async function runWithTools([program = "", ...values]: string[]): Promise<void> {
+  const folders = [await toolsPath(registries), ...(isOnPath("shellcheck") ? [] : [await shellcheckFolder()])];
+  const env = { ...process.env, PATH: folders.join(delimiter), SLIPWAY_SOURCES: "registries" };
+  process.exitCode = await runAttached([program, ...values], env);
+}

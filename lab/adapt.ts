@@ -1,0 +1,56 @@
+import { readFileSync } from "node:fs";
+import { refuse, type Cluster } from "../core/config";
+import { nthAddress } from "../core/config/addresses";
+import { versionsOf } from "../core/config/versions";
+import { MIRROR_PORT, mirrorSettings } from "./mirror";
+import { Place } from "./place";
+import type { Source } from "./supply/source";
+import { isStocked } from "./supply/stock";
+
+/** The address of the lab's bridge, where the mirror answers. */
+export function gatewayOf({ network: { subnet = "", gateway }, hosts, kubernetes }: Cluster): string {
+  const address = gateway ?? nthAddress(subnet, 1);
+  if ([kubernetes.endpoint.virtualIp, ...hosts.map((host) => host.address)].includes(address)) {
+    refuse("slipway:network.gateway", `it is missing, and ${address} is taken`, "Give a spare address in the subnet");
+  }
+  return address;
+}
+
+/** Outside the lab a machine's address may be a real host's, so nothing is dialled from there. */
+export function withLabLogin(cluster: Cluster): Cluster {
+  const place = new Place();
+  if (!place.isEntered) {
+    refuse("slipway:machines.provider", "it is lab, but this runs outside the lab", "Run it in npx slipway lab shell");
+  }
+  const hostKey = readFileSync(place.path("host-key.pub"), "utf8").split(" ", 2).join(" ");
+  const login = { user: "root", privateKeyFile: place.path("key"), hostKey };
+  return { ...cluster, hosts: cluster.hosts.map((host) => ({ ...host, ssh: { ...login, address: host.address } })) };
+}
+
+/** Gives a stack the lab's login, and its mirror wherever the stack names none. */
+export function adapt(given: Cluster): Cluster {
+  const cluster = withLabLogin(given);
+  if (cluster.kubernetes.cni === "calico") {
+    refuse(
+      "slipway:kubernetes.cni",
+      "it is calico, whose images the lab does not have",
+      "Use flannel or none in the lab",
+    );
+  }
+  if (!isStocked(process.env.SLIPWAY_SOURCES as Source["name"], versionsOf(cluster))) {
+    refuse(
+      "the lab",
+      "its mirror does not hold this stack's versions yet",
+      "Leave the lab's shell, and enter it again",
+    );
+  }
+  const settings = mirrorSettings(`http://${gatewayOf(cluster)}:${MIRROR_PORT}`);
+  return {
+    ...cluster,
+    downloads: { ...settings["slipway:downloads"], ...cluster.downloads },
+    containerd: {
+      ...cluster.containerd,
+      registries: { ...settings["slipway:containerd"].registries, ...cluster.containerd.registries },
+    },
+  };
+}

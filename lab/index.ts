@@ -1,0 +1,47 @@
+import { randomBytes } from "node:crypto";
+import { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { slipwayCommand } from "../components/hosts/slipway-command";
+import type { Cluster } from "../core/config";
+import { prefixLength } from "../core/config/addresses";
+import { adapt, gatewayOf } from "./adapt";
+import { Machine, type MachineOrder } from "./machines";
+import { Place } from "./place";
+
+/** systemd machines with sshd on this Linux host. */
+export class LabMachines extends pulumi.ComponentResource {
+  /** By host name. Each resolves once its machine answers. */
+  readonly ready = new Map<string, pulumi.Output<unknown>>();
+
+  constructor(name: string, { cluster }: { readonly cluster: Cluster }, opts?: pulumi.ComponentResourceOptions) {
+    super("slipway:index:LabMachines", name, {}, opts);
+    const place = new Place();
+    for (const { name: host, address, dataDir } of cluster.hosts) {
+      const order: MachineOrder = {
+        name: host,
+        address,
+        prefixLength: prefixLength(cluster.network.subnet ?? ""),
+        gateway: gatewayOf(cluster),
+        dns: cluster.network.dns,
+        dataDir,
+        owner: pulumi.getStack(),
+        revision: new Machine(place, address).order?.revision ?? randomBytes(4).toString("hex"),
+      };
+      const inputs = {
+        create: slipwayCommand("machine-up"),
+        delete: slipwayCommand("machine-down"),
+        stdin: JSON.stringify(order),
+        addPreviousOutputInEnv: false,
+      };
+      this.ready.set(host, new local.Command(`${name}-${host}-machine`, inputs, { parent: this }).id);
+    }
+    this.registerOutputs();
+  }
+}
+
+export const labProvider = {
+  adapt,
+  absent: ({ hosts }: Cluster): Set<string> =>
+    new Set(hosts.filter(({ address }) => !new Machine(new Place(), address).order).map(({ name }) => name)),
+  declare: (name: string, cluster: Cluster): LabMachines["ready"] => new LabMachines(name, { cluster }).ready,
+};

@@ -1,0 +1,48 @@
+import { once } from "node:events";
+import { createReadStream, realpathSync, statSync } from "node:fs";
+import { createServer, type Server, type ServerResponse } from "node:http";
+import { basename, join, posix } from "node:path";
+import { pipeline } from "node:stream";
+import { MANIFEST_TYPE } from "./supply/images";
+import { SYSTEM } from "./supply/system";
+
+export const MIRROR_PORT = 8700;
+
+/** What to merge under `config:` so that hosts take everything from a mirror. */
+export function mirrorSettings(url: string): {
+  "slipway:downloads": { mirror: string; packages: string };
+  "slipway:containerd": { registries: Record<string, { mirrors: string[] }> };
+} {
+  return {
+    "slipway:downloads": { mirror: url, packages: `${url}/packages` },
+    "slipway:containerd": { registries: { "registry.k8s.io": { mirrors: [url] } } },
+  };
+}
+
+function send(root: string, path: string, withBody: boolean, response: ServerResponse): void {
+  if (path === "/v2/") return void response.end("{}");
+  const file = join(path.startsWith("/packages/") ? SYSTEM : root, path);
+  const found = statSync(file);
+  if (!found.isFile()) throw new Error("not a file");
+  response.setHeader("Content-Length", found.size);
+  if (/^\/v2\/.*\/manifests\//.test(path)) {
+    response.setHeader("Content-Type", MANIFEST_TYPE).setHeader("Docker-Content-Digest", basename(realpathSync(file)));
+  }
+  if (withBody) pipeline(createReadStream(file), response, () => {});
+  else response.end();
+}
+
+/** Serves the artifacts, a read-only image registry and the OS packages, all on one port. */
+export async function serveMirror(root: string, host: string, port: number): Promise<Server> {
+  const server = createServer(({ url = "/", method }, response) => {
+    try {
+      const path = posix.join("/", decodeURIComponent(url.split("?")[0] ?? ""));
+      if (method === "GET" || method === "HEAD") send(root, path, method === "GET", response);
+      else response.writeHead(405).end();
+    } catch {
+      response.writeHead(404).end();
+    }
+  });
+  await once(server.listen(port, host), "listening");
+  return server;
+}

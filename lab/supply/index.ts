@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { refuse } from "../../core/config";
+import { CACHE } from "../cache";
+import { isOnPath } from "../run";
+import { conda, registries } from "./registries";
+import type { Source } from "./source";
+import { downloadOverHttp, upstream, upstreamAnswers } from "./upstream";
+
+/** Once either source has been used it stays, so that a lab does not change with the network. */
+export async function chooseSource(): Promise<Source> {
+  const sources = [upstream(downloadOverHttp), registries] as const;
+  const asked = process.env.SLIPWAY_SOURCES?.trim().toLowerCase();
+  if (asked) {
+    const fix = "Use upstream or registries";
+    return sources.find(({ name }) => name === asked) ?? refuse("SLIPWAY_SOURCES", `"${asked}" is not valid`, fix);
+  }
+  const used = sources.find(({ name }) => existsSync(join(CACHE, "mirror", name)));
+  return used ?? ((await upstreamAnswers()) ? sources[0] : registries);
+}
+
+export const shellcheckFolder = (): Promise<string> => conda("0.11.0", "shellcheck");
+
+/** A `PATH` on which Pulumi works. The user's own programs come first, and the stand-ins last. */
+export async function toolsPath(source: Source): Promise<string> {
+  const needsPulumi = source.name === "upstream" || !isOnPath("pulumi");
+  const folders = [
+    process.env.PATH,
+    ...(needsPulumi ? [await source.pulumi()] : []),
+    join(__dirname, "../stand-ins/bin"),
+  ];
+  return folders.join(delimiter);
+}

@@ -1,0 +1,16 @@
+import type { Versions } from "../../core/config/versions";
+
+export type Component = Exclude<keyof Versions, "calico" | "pause">;
+
+/** Where the lab gets its programs. Each method gives a folder that holds them under their usual names. */
+export interface Source {
+  readonly name: "upstream" | "registries";
+  pulumi(): Promise<string>;
+  programs(component: Component, version: string): Promise<string>;
+}
+
+export const ARCHITECTURE = process.arch === "arm64" ? "arm64" : "amd64";
+export const KUBERNETES_PROGRAMS = [
+  ...["kube-apiserver", "kube-controller-manager", "kube-scheduler"],
+  ...["kubeadm", "kubectl", "kubelet", "kube-proxy"],
+];

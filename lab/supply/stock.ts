@@ -1,0 +1,101 @@
+import { createHash } from "node:crypto";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import {
+  CONTROL_PLANE_PROGRAMS,
+  artifactsOf,
+  kubernetesArtifact,
+  type Artifact,
+} from "../../components/steps/artifacts";
+import { sha256 } from "../../components/steps/spec";
+import { DEFAULT_VERSIONS, minorOf, type Versions } from "../../core/config/versions";
+import { CACHE, cached, withScratch } from "../cache";
+import { run } from "../run";
+import { publishImage, type Image } from "./images";
+import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "./source";
+import { SYSTEM, buildSystem } from "./system";
+
+const LAB_KUBERNETES = "1.34.3";
+export const LAB_VERSIONS = { ...DEFAULT_VERSIONS[minorOf(LAB_KUBERNETES)], kubernetes: LAB_KUBERNETES } as Versions;
+
+/** The folder that the mirror serves. */
+export const stockOf = (source: Source["name"]): string => join(CACHE, "mirror", source);
+
+function receipt(source: Source["name"], versions: Versions): string {
+  const wanted = Object.entries({ ...versions, calico: "" }).map((pair) => pair.join("="));
+  return join(stockOf(source), "stocked", sha256(...wanted.sort()).slice(0, 16));
+}
+
+export const isStocked = (source: Source["name"], versions: Versions): boolean => existsSync(receipt(source, versions));
+
+/** Packs programs as upstream does, with a checksum in upstream's place and form. */
+async function publish(root: string, { url, sums = "", programs }: Artifact, folder: string): Promise<void> {
+  const own = (pattern: string): string => pattern.replaceAll("{arch}", ARCHITECTURE);
+  const pathOf = (pattern: string): string => join(root, own(pattern).replace("https://", ""));
+  const file = await cached(pathOf(url), async (target) => {
+    if (programs["-"] !== undefined) return copyFileSync(join(folder, basename(programs["-"])), target);
+    const members = Object.keys(programs).map(own);
+    await withScratch(async (cwd) => {
+      for (const member of members) {
+        mkdirSync(dirname(join(cwd, member)), { recursive: true });
+        copyFileSync(join(folder, basename(member)), join(cwd, member));
+      }
+      await run(["tar", "--create", "--use-compress-program=gzip -1", "--file", target, ...members], { cwd });
+    });
+  });
+  await cached(pathOf(sums), async (target) => {
+    const [name, sum] = [basename(file), createHash("sha256").update(readFileSync(file)).digest("hex")];
+    const asRelease = JSON.stringify({ assets: [{ name, digest: `sha256:${sum}` }] }, undefined, 2);
+    writeFileSync(target, sums.startsWith("https://api.") ? asRelease : `${sum}  ${name}\n`);
+  });
+}
+
+function images(versions: Versions, kubernetes: string, coredns: string): Image[] {
+  const applets = ["sh", "cat", "echo", "hostname", "httpd", "nslookup", "sleep", "timeout", "wget"];
+  // conda-forge's builds name a loader although they use no library.
+  const [loader, machine] =
+    ARCHITECTURE === "arm64" ? ["lib/ld-linux-aarch64.so.1", "aarch64"] : ["lib64/ld-linux-x86-64.so.2", "x86_64"];
+  const loaderFile = join(SYSTEM, `root/usr/lib/${machine}-linux-gnu`, basename(loader));
+  return [
+    {
+      name: "pause",
+      tag: versions.pause,
+      files: { pause: join(SYSTEM, "extras/usr/bin/catatonit") },
+      entrypoint: ["/pause", "-P"],
+    },
+    {
+      name: "coredns/coredns",
+      tag: `v${versions.coredns}`,
+      files: { coredns: join(coredns, "coredns") },
+      entrypoint: ["/coredns"],
+    },
+    {
+      name: "e2e-test-images/busybox",
+      tag: "1.36.1-1",
+      files: { "bin/busybox": join(SYSTEM, "extras/bin/busybox") },
+      links: Object.fromEntries(applets.map((name) => [`bin/${name}`, "busybox"])),
+    },
+    ...CONTROL_PLANE_PROGRAMS.map((name) => ({
+      name,
+      tag: `v${versions.kubernetes}`,
+      files: { [`usr/local/bin/${name}`]: join(kubernetes, name), [loader]: loaderFile },
+    })),
+  ];
+}
+
+/** Puts into the mirror all that a cluster of these versions downloads. */
+export async function stock(source: Source, versions: Versions): Promise<void> {
+  await buildSystem();
+  await cached(receipt(source.name, versions), async (target) => {
+    const root = stockOf(source.name);
+    const kubernetes = await source.programs("kubernetes", versions.kubernetes);
+    for (const name of KUBERNETES_PROGRAMS)
+      await publish(root, kubernetesArtifact(versions.kubernetes, name), kubernetes);
+    for (const name of ["runc", "cniPlugins", "etcd", "containerd", "flannel"] as const) {
+      await publish(root, artifactsOf(versions)[name], await source.programs(name, versions[name]));
+    }
+    const coredns = await source.programs("coredns", versions.coredns);
+    for (const image of images(versions, kubernetes, coredns)) await publishImage(root, image);
+    writeFileSync(target, JSON.stringify(versions));
+  });
+}

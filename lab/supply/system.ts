@@ -1,0 +1,23 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { sha256 } from "../../components/steps/spec";
+import { CACHE, cached } from "../cache";
+import { run } from "../run";
+import { needPackages } from "./needs";
+
+const SCRIPT = join(__dirname, "system.sh");
+export const SYSTEM = join(CACHE, `debian-${sha256(readFileSync(SCRIPT, "utf8")).slice(0, 8)}`);
+
+/** Makes `root`, a machine's file system; `packages`, a flat repository; and `extras`, the programs of two images. */
+export async function buildSystem(): Promise<string> {
+  const make = async (folder: string): Promise<void> => {
+    await needPackages({
+      mmdebstrap: "mmdebstrap",
+      "apt-ftparchive": "apt-utils",
+      "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
+    });
+    // Its own mount namespace takes the chroot's mounts with it if it is cut off.
+    await run(["unshare", "--mount", "bash", SCRIPT, folder]);
+  };
+  return cached(SYSTEM, make, "Building the machines' Debian 12");
+}

@@ -1,0 +1,89 @@
+import { createHash } from "node:crypto";
+import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { artifactsOf, kubernetesArtifact, type Artifact } from "../../components/steps/artifacts";
+import type { Versions } from "../../core/config/versions";
+import { dependencies } from "../../package.json";
+import { CACHE, cached, withScratch } from "../cache";
+import { run } from "../run";
+import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
+
+export type Download = (url: string) => Promise<Buffer>;
+
+const release = (repository: string, version: string): string =>
+  `https://github.com/${repository}/releases/download/v${version}`;
+
+function pulumiArtifacts(): Artifact[] {
+  const version = dependencies["@pulumi/pulumi"];
+  const cli = release("pulumi/pulumi", version);
+  const plugins = (["command", "tls"] as const).map((name) => {
+    const own = dependencies[`@pulumi/${name}`];
+    const [folder, program] = [release(`pulumi/pulumi-${name}`, own), `pulumi-resource-${name}`];
+    const url = `${folder}/${program}-v${own}-linux-{arch}.tar.gz`;
+    return { url, programs: { [program]: program } };
+  });
+  return [
+    {
+      url: `${cli}/pulumi-v${version}-linux-${process.arch}.tar.gz`,
+      sums: `${cli}/pulumi-${version}-checksums.txt`,
+      programs: { pulumi: "." },
+    },
+    ...plugins,
+  ];
+}
+
+function artifacts(component: Component, version: string): Artifact[] {
+  if (component === "kubernetes") return KUBERNETES_PROGRAMS.map((name) => kubernetesArtifact(version, name));
+  if (component !== "coredns") return [artifactsOf({ [component]: version } as unknown as Versions)[component]];
+  const url = `${release("coredns/coredns", version)}/coredns_${version}_linux_{arch}.tgz`;
+  return [{ url, sums: `${url}.sha256`, programs: { coredns: "coredns" } }];
+}
+
+async function unpack(download: Download, { url, sums, programs }: Artifact, folder: string): Promise<void> {
+  const get = (pattern: string): Promise<Buffer> => download(pattern.replaceAll("{arch}", ARCHITECTURE));
+  const bytes = await get(url);
+  if (sums !== undefined && !(await get(sums)).includes(createHash("sha256").update(bytes).digest("hex"))) {
+    throw new Error(`${url} does not have the checksum that is published for it`);
+  }
+  await withScratch(async (scratch) => {
+    const file = join(scratch, "download");
+    writeFileSync(file, bytes, { mode: 0o755 });
+    if (programs["-"] !== undefined) return copyFileSync(file, join(folder, basename(programs["-"])));
+    await run(["tar", "--extract", "--gzip", "--no-same-owner", "--file", file, "--directory", scratch]);
+    for (const [member, path] of Object.entries(programs)) {
+      const from = join(scratch, member.replaceAll("{arch}", ARCHITECTURE));
+      cpSync(from, join(folder, basename(path)), { recursive: true });
+    }
+  });
+}
+
+/** The projects' own releases, with Pulumi's real language host and plugins. */
+export function upstream(download: Download, root = join(CACHE, "upstream")): Source {
+  const gather = (name: string, wanted: readonly Artifact[]): Promise<string> => {
+    const make = async (folder: string): Promise<void> => {
+      mkdirSync(folder);
+      for (const artifact of wanted) await unpack(download, artifact, folder);
+    };
+    return cached(join(root, name), make, `Downloading ${name}`);
+  };
+  const pulumi = ["pulumi", ...(["pulumi", "command", "tls"] as const).map((name) => dependencies[`@pulumi/${name}`])];
+  return {
+    name: "upstream",
+    pulumi: () => gather(pulumi.join("-"), pulumiArtifacts()),
+    programs: (component, version) => gather(`${component}-${version}`, artifacts(component, version)),
+  };
+}
+
+export async function downloadOverHttp(url: string): Promise<Buffer> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return Buffer.from(await response.arrayBuffer());
+}
+
+export async function upstreamAnswers(): Promise<boolean> {
+  const probes = [pulumiArtifacts()[0]?.sums, kubernetesArtifact("1.34.3", "kubectl").sums].map(async (url = "") => {
+    const options = { method: "HEAD", signal: AbortSignal.timeout(8000) };
+    return (await fetch(url.replace("{arch}", ARCHITECTURE), options).catch(() => undefined))?.ok;
+  });
+  return (await Promise.all(probes)).every(Boolean);
+}
