@@ -7,3 +7,5 @@ config:
     worker: { address: 10.77.0.21, count: 2, roles: [worker] }
   slipway:kubernetes:
     version: "1.34.3"
+# This salt goes with the lab's fixed passphrase. Leave it out of a copy that is meant for real hosts.
+encryptionsalt: v1:xnPE1ZGQJC0=:v1:FZO5gxHFED/4kdUS:VFrAke1wCHoFW2jjjeLlFb5lmClEZQ==

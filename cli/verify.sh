@@ -65,7 +65,7 @@ service() { says web- in_pod "$1" wget -qO- "http://$service_address/hostname"; 
 dns() { says "$service_address" in_pod "$1" nslookup -type=a "web.$namespace.svc.$domain."; }
 
 check "nodes are Ready: ${#nodes[@]}" 30 kube wait --for=condition=Ready --timeout=1s "${nodes[@]/#/node/}"
-trap 'kube delete namespace "$namespace" --wait=false >/dev/null' EXIT
+trap 'kube delete namespace "$namespace" --wait=false &>/dev/null' EXIT
 kube create -f - >/dev/null <<EOF
 { apiVersion: v1, kind: Namespace, metadata: { name: $namespace } }
 ---

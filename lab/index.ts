@@ -42,6 +42,6 @@ export class LabMachines extends pulumi.ComponentResource {
 export const labProvider = {
   adapt,
   absent: ({ hosts }: Cluster): Set<string> =>
-    new Set(hosts.filter(({ address }) => !new Machine(new Place(), address).order).map(({ name }) => name)),
+    new Set(hosts.filter(({ address }) => !new Machine(new Place(), address).exists).map(({ name }) => name)),
   declare: (name: string, cluster: Cluster): LabMachines["ready"] => new LabMachines(name, { cluster }).ready,
 };

@@ -48,6 +48,11 @@ export class Machine {
     return `m${this.bytes.join("")}`;
   }
 
+  /** One whose making was cut off is still to be made. */
+  get exists(): boolean {
+    return existsSync(this.path("booted"));
+  }
+
   get isRunning(): boolean {
     return living(this.path("supervisor.pid")) !== undefined;
   }
@@ -67,6 +72,7 @@ export class Machine {
     }
     writeFileSync(this.path("order.json"), JSON.stringify(order));
     await this.start();
+    writeFileSync(this.path("booted"), "");
   }
 
   async start(): Promise<void> {
@@ -124,7 +130,7 @@ export class Machine {
 
   async remove(): Promise<void> {
     await this.stop();
-    rmSync(this.path("order.json"), { force: true });
+    for (const name of ["booted", "order.json"]) rmSync(this.path(name), { force: true });
     await run(["rm", "-rf", "--one-file-system", this.folder]);
   }
 

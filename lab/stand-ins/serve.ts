@@ -14,7 +14,7 @@ export function servePlugin(service: unknown, version: string, methods: Methods)
     ({ request }: { request: never }, reply: (error: object | null, value?: unknown) => void): void => {
       new Promise((resolve) => resolve(method(request))).then(
         (value) => reply(null, value),
-        (error: unknown) => reply({ details: messageOf(error) }),
+        (error: unknown) => reply({ message: messageOf(error) }),
       );
     },
   ]);

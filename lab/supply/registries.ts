@@ -14,13 +14,16 @@ interface GoBuild {
   readonly target?: string;
   readonly renames?: readonly [from: string, to: string];
   readonly cgo?: boolean;
+  readonly tag?: string;
 }
 
-const GO_BUILDS: Readonly<Record<Exclude<Component, "kubernetes" | "runc">, GoBuild>> = {
+const GO_BUILDS: Readonly<Record<Exclude<Component, "kubernetes">, GoBuild>> = {
   etcd: { folder: "etcd", module: "go.etcd.io/etcd/server/v3", renames: ["server", "etcd"] },
   containerd: { folder: "containerd", module: "github.com/containerd/containerd/v2" },
   cniPlugins: { folder: "cni", module: "github.com/containernetworking/plugins" },
   flannel: { folder: "flannel", module: "github.com/flannel-io/flannel", renames: ["flannel", "flanneld"], cgo: true },
+  // conda-forge's build needs a newer libseccomp than Debian 12 has.
+  runc: { folder: "runc", module: "github.com/opencontainers/runc", cgo: true, tag: "seccomp" },
   coredns: { folder: "coredns", module: "github.com/coredns/coredns", target: "." },
 };
 
@@ -35,7 +38,7 @@ export async function conda(version: string, ...names: [string, ...string[]]): P
 }
 
 async function go(component: keyof typeof GO_BUILDS, version: string): Promise<string> {
-  const { folder, module, target = "tool", renames, cgo } = GO_BUILDS[component];
+  const { folder, module, target = "tool", renames, cgo, tag = "no_btrfs,no_devmapper,no_zfs" } = GO_BUILDS[component];
   const cwd = join(__dirname, "../builds", folder);
   const recipe = readdirSync(cwd).map((name) => readFileSync(join(cwd, name), "utf8"));
   const pinned = new RegExp(`^(?:require)?\\s+${module} v(\\S+)`, "m").exec(recipe.join("\n"))?.[1];
@@ -44,8 +47,8 @@ async function go(component: keyof typeof GO_BUILDS, version: string): Promise<s
   }
   const make = async (output: string): Promise<void> => {
     needProgram("go", "to build programs from the Go registry");
-    if (cgo) await needPackages({ gcc: "build-essential" });
-    const flags = ["-tags=no_btrfs,no_devmapper,no_zfs,netgo,osusergo", "-trimpath", "-gcflags=all=-dwarf=false"];
+    if (cgo) await needPackages({ gcc: "build-essential", "pkg-config": "pkg-config", "/usr/include/seccomp.h": "libseccomp-dev" });
+    const flags = [`-tags=${tag},netgo,osusergo`, "-trimpath", "-gcflags=all=-dwarf=false"];
     const link = `-ldflags=-s${cgo ? " -extldflags=-static" : ""}`;
     const env = { ...process.env, CGO_ENABLED: cgo ? "1" : "0" };
     await run(["go", "build", "-buildvcs=false", ...flags, link, "-o", `${output}/`, target], { cwd, env });
@@ -61,6 +64,6 @@ export const registries: Source = {
   pulumi: () => conda("3.125.0", "pulumi-core"),
   programs(component, version) {
     if (component === "kubernetes") return conda(version, "kubernetes-server", "kubernetes-node", "kubernetes-client");
-    return component === "runc" ? conda(version, "runc") : go(component, version);
+    return go(component, version);
   },
 };

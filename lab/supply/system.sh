@@ -9,7 +9,7 @@ export SERVED="curl ca-certificates iproute2 iptables nftables ipset haproxy kee
 
 # shellcheck disable=SC2016 # The hooks' shell expands them.
 mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink \
-  --include=systemd,systemd-sysv,dbus,openssh-server,sudo,procps,libseccomp2 \
+  --include=systemd,systemd-sysv,dbus,openssh-server,sudo,procps \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
   --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq --yes --download-only install $SERVED' \
   --customize-hook='cp "$1"/var/cache/apt/archives/*.deb "$PACKAGES"' \
