@@ -4,7 +4,7 @@ set -euo pipefail
 export PATH=/usr/local/bin:/usr/bin:/bin
 unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
 namespace=slipway-verify-$RANDOM
-kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --namespace "$namespace" "$@"; }
+kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --namespace "$namespace" "$@"; }
 
 if [[ $1 == probe ]]; then
   kube get --raw /readyz --request-timeout=5s

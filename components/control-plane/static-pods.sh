@@ -1,5 +1,7 @@
 #!/bin/bash
 # The kubeadm method. Only phases that can be run any number of times are used, so there is no half-done init or join.
+declare work
+declare -A port
 declare -A digest=()
 
 # kubeadm sees a copy of /etc/kubernetes, so that the kubelet never reads a half-written manifest.

@@ -1,5 +1,7 @@
 #!/bin/bash
 # Installs the OS packages that are missing. Each need is "COMMAND-OR-PATH DEB RPM".
+declare work
+declare -A setting
 
 # Lists and downloads of its own keep apt clear of the locks that unattended upgrades hold, but for dpkg's.
 apt_install() {

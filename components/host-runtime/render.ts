@@ -68,6 +68,7 @@ const POD_TREES = [
   "/var/lib/kubelet",
   "/usr/libexec/kubernetes",
   "/run/containerd",
+  "/run/nri",
   "/opt/containerd",
   "/etc/cni/net.d",
   "/var/lib/cni",

@@ -2,7 +2,7 @@
 # Approves the kubelets' certificate requests that match the inventory, and leaves every other request as it is.
 set -euo pipefail
 export LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin
-kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --request-timeout=30s "$@"; }
+kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=30s "$@"; }
 
 # The DER of exactly one name and one address. Comparing bytes leaves no room for a name that imitates a list.
 wanted_names() {

@@ -1,5 +1,7 @@
 #!/bin/bash
 # The one way in which a file from outside reaches a host: verified, then cached.
+declare state work
+declare -A setting
 
 architecture() { if [[ $(uname -m) == aarch64 ]]; then echo arm64; else echo amd64; fi; }
 

@@ -1,5 +1,7 @@
 #!/bin/bash
 # Puts files in place by a rename, and leaves alone one that is already right, so that its age means something.
+declare state work step
+declare -A content mode
 
 make_directory() {
   [[ ! -d ${1:-/} ]] || return 0

@@ -1,7 +1,8 @@
 #!/bin/bash
 # The API, as a control plane sees it.
+declare note
 
-kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --request-timeout=30s "$@"; }
+kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=30s "$@"; }
 
 apply() { kube apply --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
 

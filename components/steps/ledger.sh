@@ -1,5 +1,6 @@
 #!/bin/bash
 # Each step lists what it makes, before it makes it. The wipe, and a step that no longer wants a thing, undo only that.
+declare state work step
 
 is_claimed_by() {
   grep -qsx format=1 "$state/owner" && grep -qxF "cluster=$1" "$state/owner" && grep -qxF "node=$2" "$state/owner"

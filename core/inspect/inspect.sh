@@ -87,7 +87,7 @@ unit_drift() {
 }
 
 object_drift() {
-  env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir= --request-timeout=5s \
+  env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=5s \
     diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
     sed -nE 's|^diff .*/([^/ ]+)$|\1 differs in the cluster|p'
 }

@@ -47,7 +47,12 @@ async function go(component: keyof typeof GO_BUILDS, version: string): Promise<s
   }
   const make = async (output: string): Promise<void> => {
     needProgram("go", "to build programs from the Go registry");
-    if (cgo) await needPackages({ gcc: "build-essential", "pkg-config": "pkg-config", "/usr/include/seccomp.h": "libseccomp-dev" });
+    if (cgo)
+      await needPackages({
+        gcc: "build-essential",
+        "pkg-config": "pkg-config",
+        "/usr/include/seccomp.h": "libseccomp-dev",
+      });
     const flags = [`-tags=${tag},netgo,osusergo`, "-trimpath", "-gcflags=all=-dwarf=false"];
     const link = `-ldflags=-s${cgo ? " -extldflags=-static" : ""}`;
     const env = { ...process.env, CGO_ENABLED: cgo ? "1" : "0" };

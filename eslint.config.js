@@ -1,0 +1,55 @@
+const { dirname, relative, resolve } = require("node:path");
+const js = require("@eslint/js");
+const globals = require("globals");
+const ts = require("typescript-eslint");
+
+/** What each folder may import, beside itself. docs/architecture.md gives the reasons. */
+const MAY_IMPORT = {
+  "core/config": [],
+  "core/plan": ["core/config"],
+  "core/inspect": ["core/config", "core/plan"],
+  components: ["core"],
+  stacks: ["core", "components"],
+  lab: ["core", "components", "package.json"],
+  cli: ["core", "components", "stacks", "lab"],
+};
+const BARRED_PACKAGES = { core: /^@pulumi\//, "core/plan": /^(node:)?(fs|net|child_process|https?|dns)\b|^ssh2$/ };
+const isIn = (path, folder) => path === folder || path.startsWith(`${folder}/`);
+
+const importTable = {
+  create(context) {
+    const file = relative(__dirname, context.filename);
+    const own = Object.keys(MAY_IMPORT).find((folder) => isIn(file, folder));
+    const check = (source) => {
+      if (own === undefined || typeof source?.value !== "string") return;
+      const target = relative(__dirname, resolve(dirname(context.filename), source.value));
+      const isAllowed = source.value.startsWith(".")
+        ? [own, ...MAY_IMPORT[own]].some((folder) => isIn(target, folder))
+        : !Object.entries(BARRED_PACKAGES).some(([folder, barred]) => isIn(file, folder) && barred.test(source.value));
+      if (!isAllowed) context.report({ node: source, message: `${own} may not import ${source.value}` });
+    };
+    return {
+      "ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration": (node) => check(node.source),
+      "CallExpression[callee.name='require']": (node) => check(node.arguments[0]),
+    };
+  },
+};
+
+module.exports = [
+  js.configs.recommended,
+  ...ts.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
+  { languageOptions: { globals: { ...globals.node, ...globals.jest } } },
+  {
+    files: ["**/*.ts"],
+    plugins: { slipway: { rules: { "import-table": importTable } } },
+    rules: {
+      "slipway/import-table": "error",
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
+    },
+  },
+  {
+    files: ["**/*.ts"],
+    ignores: ["tests/**"],
+    rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+];

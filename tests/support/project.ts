@@ -1,0 +1,136 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { parse, stringify } from "yaml";
+import { overlay } from "../../core/config/hosts";
+import { CACHE } from "../../lab/cache";
+import { ROOT } from "./needs";
+
+export const SLIPWAY = join(ROOT, "bin/slipway.js");
+
+/** Starts a command. `done` gives its exit code, its output, and both of its streams as `said`. */
+export function launch([program, ...values], { input = "", ...options } = {}) {
+  const child = spawn(program, values, options);
+  const result = { code: undefined, stdout: "", said: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => ((result.stdout += text), (result.said += text)));
+  child.stderr.setEncoding("utf8").on("data", (text) => (result.said += text));
+  child.stdin.on("error", () => {}).end(input);
+  return { child, result, done: once(child, "close").then(([code]) => ({ ...result, code })) };
+}
+
+export const attempt = (command, options?) => launch(command, options).done;
+
+export async function succeed(pending) {
+  const { code, stdout, said } = await pending;
+  if (code !== 0) throw new Error(`Exit code ${code}:\n${said.replace(/^(@ .*|.* tls:.*)\n/gm, "").slice(-12_000)}`);
+  return stdout.trim();
+}
+
+export async function refused(pending) {
+  const { code, said } = await pending;
+  if (code === 0) throw new Error(`It should have failed:\n${said.slice(-4000)}`);
+  return said;
+}
+
+/** A Pulumi project in a folder of its own, which runs this checkout's program and has a home of its own. */
+export class Project {
+  folder = mkdtempSync(join(tmpdir(), "slipway-test-"));
+  /** Everything that Pulumi has printed. */
+  transcript = "";
+  env;
+
+  constructor(env = {}) {
+    copyFileSync(join(ROOT, "Pulumi.yaml"), this.path("Pulumi.yaml"));
+    for (const name of ["index.ts", "node_modules"]) symlinkSync(join(ROOT, name), this.path(name));
+    for (const name of ["home", "state"]) mkdirSync(this.path(name));
+    this.env = {
+      ...process.env,
+      PULUMI_HOME: this.path("home/.pulumi"),
+      PULUMI_BACKEND_URL: `file://${this.path("state")}`,
+      PULUMI_CONFIG_PASSPHRASE: "tests",
+      PULUMI_SKIP_UPDATE_CHECK: "true",
+      PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
+      ...env,
+      HOME: this.path("home"),
+      SLIPWAY_CACHE: CACHE,
+      SSH_AUTH_SOCK: undefined,
+    };
+  }
+
+  path(...names) {
+    return join(this.folder, ...names);
+  }
+
+  write(name, content, mode = 0o600) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    writeFileSync(this.path(name), content, { mode });
+    return this.path(name);
+  }
+
+  launch(command, options = {}) {
+    return launch(command, { cwd: this.folder, env: this.env, ...options });
+  }
+
+  run(command, options = {}) {
+    return this.launch(command, options).done;
+  }
+
+  async pulumi(...words) {
+    const result = await this.run(["pulumi", ...words, "--non-interactive"]);
+    this.transcript += result.said;
+    return result;
+  }
+
+  slipway(...words) {
+    return this.run(["node", SLIPWAY, ...words]);
+  }
+
+  /** Makes the stack if need be, selects it, and gives it the layers of config, each laid over the one before. */
+  async stack(name, ...layers) {
+    await succeed(this.pulumi("stack", "select", "--create", name));
+    this.stackFile = `Pulumi.${name}.yaml`;
+    this.configure(() => layers.reduce(overlay, {}));
+  }
+
+  /** Changes the selected stack's config: a function gives the new one, and anything else is laid over it. */
+  configure(change) {
+    const file = existsSync(this.path(this.stackFile)) ? parse(readFileSync(this.path(this.stackFile), "utf8")) : {};
+    const config = typeof change === "function" ? change(file.config) : overlay(file.config, change);
+    this.write(this.stackFile, stringify({ ...file, config }));
+  }
+
+  up(...options) {
+    return this.pulumi("up", "--yes", "--skip-preview", ...options);
+  }
+
+  destroy() {
+    return this.pulumi("destroy", "--yes", "--skip-preview");
+  }
+
+  expectNoChanges() {
+    return succeed(this.pulumi("preview", "--expect-no-changes", "--diff"));
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+export const configOf = (file) => parse(readFileSync(file, "utf8"), { merge: true }).config;
+
+/** The resources that a run's output says it changed, as "updated cluster-m1-kubelet". */
+export function changesIn(said) {
+  const lines = said.matchAll(/ (?:command|tls):\S+ (\S+) (created|updated|deleted|replaced) /g);
+  return [...new Set([...lines].map(([, name, verb]) => `${verb} ${name}`))].sort();
+}
