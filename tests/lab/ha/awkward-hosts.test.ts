@@ -70,7 +70,7 @@ EOF
     await succeed(bench.run(["ip", "link", "add", "inner", "up", "type", "bridge"]));
     await Promise.all([setUpGate(), bench.install(A, "firewalld"), bench.install(B, "ufw")]);
     await Promise.all(Object.values(NODES).map(makeAwkward));
-    await bench.on(A, `firewall-cmd --add-port=${login.port}/tcp`);
+    await bench.on(A, `systemctl start firewalld; firewall-cmd --add-port=${login.port}/tcp`);
     await bench.on(B, `sed -i 's|^IPT_SYSCTL=.*||' /etc/default/ufw; ufw allow ${login.port}/tcp; ufw --force enable`);
 
     const hosts = Object.entries(NODES).map(([name, [way, address]], index) => [

@@ -84,7 +84,7 @@ needing("root")("npm start on a fresh clone", () => {
     const before = await allStartTimes();
     await onMachine(worker1, "echo '# edited' >>/etc/systemd/system/kube-proxy.service");
     await onMachine(worker2, "systemctl stop kubelet");
-    const preview = await shell("pulumi", "preview", "--diff");
+    const preview = await shell("pulumi", "preview");
     expect(preview).toContain("worker-1: /etc/systemd/system/kube-proxy.service was changed");
     expect(preview).toContain("worker-2: kubelet.service is not running");
 
