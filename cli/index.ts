@@ -10,11 +10,18 @@ type Modules = {
   kubeconfig: typeof import("./kubeconfig");
   "init-node": typeof import("./init-node");
   wipe: typeof import("./wipe");
+  status: typeof import("./status");
+  reboot: typeof import("./reboot");
+  backup: typeof import("./backup");
+  restore: typeof import("./restore");
+  adopt: typeof import("./adopt");
   internal: typeof import("./internal");
 };
 const load = <Name extends keyof Modules>(name: Name): Modules[Name] => require(`./${name}`) as Modules[Name];
 
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
+const passphrase = (): Option =>
+  new Option("--passphrase-file <file>", "holds the backup's passphrase, if the environment does not");
 const program = new Command("slipway").description("Builds and runs on-premises Kubernetes clusters with Pulumi.");
 program.enablePositionalOptions().showHelpAfterError();
 
@@ -56,11 +63,42 @@ program
   .action((options) => load("init-node").initNode(options));
 program
   .command("reset <node>")
-  .description("wipe a host that was away when its cluster was destroyed")
+  .description("wipe a host that was away when it was removed, or its cluster destroyed")
   .requiredOption("--cluster <id>", "the cluster that the host belonged to")
   .option("--address <address>", "where the host is, if the stack file no longer lists it")
   .addOption(stack())
   .action((node, options) => load("wipe").reset(node, options));
+
+program
+  .command("status")
+  .description("show nodes, etcd members, versions, certificates and the last backup; fails if unhealthy")
+  .option("--json", "print it as JSON")
+  .addOption(stack())
+  .action((options) => load("status").status(options));
+program
+  .command("reboot [nodes...]")
+  .description("drain and reboot hosts in turn: those named, or all")
+  .addOption(stack())
+  .action((nodes, options) => load("reboot").reboot(nodes, options));
+program
+  .command("backup [file]")
+  .description("write one encrypted file with a snapshot of etcd, every key and the stack's state")
+  .addOption(passphrase())
+  .addOption(stack())
+  .action((file, options) => load("backup").backup(file, options));
+program
+  .command("restore <file>")
+  .description("take the cluster back to a backup, or to one of its own snapshots")
+  .option("-y, --yes", "do not ask")
+  .addOption(passphrase())
+  .addOption(stack())
+  .action((file, options) => load("restore").restore(file, options));
+program
+  .command("adopt <file>")
+  .description("rebuild a stack's lost state from a backup and the running hosts")
+  .addOption(passphrase())
+  .addOption(stack())
+  .action((file, options) => load("adopt").adopt(file, options));
 
 const lab = program.command("lab").description("work with the local lab").enablePositionalOptions();
 lab

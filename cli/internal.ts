@@ -1,5 +1,6 @@
 /** What resources and the lab run. State holds these command lines, so a verb keeps its name and its input. */
 import { json } from "node:stream/consumers";
+import { runErrand, type Errand } from "../components/errands/errand";
 import { push, type PushOrder } from "../components/hosts/push";
 import type { WipeOrder } from "../components/hosts/wipe";
 import { holdNetwork } from "../lab/lab";
@@ -10,6 +11,11 @@ import { wipeOnDestroy } from "./wipe";
 const input = async <T>(): Promise<T> => (await json(process.stdin)) as T;
 
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
+  async errand() {
+    // With Pulumi gone nobody reads this, and the next run must not meet a second errand.
+    process.stdout.on("error", () => process.exit(1));
+    await runErrand(await input<Errand>());
+  },
   push: async () => push(await input<PushOrder>()),
   release: async () => wipeOnDestroy("release", await input<WipeOrder>()),
   wipe: async () => wipeOnDestroy("wipe", await input<WipeOrder>()),
@@ -19,9 +25,11 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
     await new Machine(new Place(), order.address).create(order);
   },
   async "machine-down"() {
-    const { address, owner } = await input<MachineOrder>();
+    const { address, owner, revision } = await input<MachineOrder>();
     const machine = new Machine(new Place(), address);
-    if ((machine.order?.owner ?? owner) === owner) await machine.remove();
+    // Another host may have been made on its address since.
+    const now = machine.order ?? { owner, revision };
+    if (now.owner === owner && now.revision === revision) await machine.remove();
   },
 };
 

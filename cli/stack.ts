@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
+import type { Reach } from "../components/errands/errand";
 import { loadCluster, messageOf, refuse, withRole, type Cluster, type Host } from "../core/config";
-import { hostRoute } from "../core/inspect";
+import { hostRoute, inspect } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions, type Session } from "../core/inspect/ssh";
-import { readRecord, type ClusterRecord } from "../core/plan";
+import { readRecord, type ClusterRecord, type Sightings } from "../core/plan";
 import { withLabLogin } from "../lab/adapt";
 import { Place } from "../lab/place";
 import { isOnPath, run } from "../lab/run";
@@ -21,12 +22,14 @@ export interface Stack {
   readonly kubeconfig?: string;
 }
 
-async function readStack({ stack }: StackOptions): Promise<Stack> {
+export async function pulumi({ stack }: StackOptions, ...words: string[]): Promise<string> {
   if (!isOnPath("pulumi")) refuse("pulumi", "it is not on PATH", "Install it, or run npm start for a lab");
-  const ask = async <T>(...words: string[]): Promise<T> => {
-    const options = ["--json", "--show-secrets", "--non-interactive", ...(stack ? ["--stack", stack] : [])];
-    return JSON.parse(await run(["pulumi", ...words, ...options])) as T;
-  };
+  return run(["pulumi", ...words, "--non-interactive", ...(stack ? ["--stack", stack] : [])]);
+}
+
+async function readStack(options: StackOptions): Promise<Stack> {
+  const ask = async <T>(...words: string[]): Promise<T> =>
+    JSON.parse(await pulumi(options, ...words, "--json", "--show-secrets")) as T;
   const [config, outputs] = await Promise.all([
     ask<Record<string, { value?: string }>>("config"),
     ask<{ record?: unknown; kubeconfig?: string }>("stack", "output"),
@@ -39,15 +42,34 @@ async function readStack({ stack }: StackOptions): Promise<Stack> {
   };
 }
 
-/** Works on the stack. One that the user's own Pulumi does not know is looked for in this folder's lab. */
-export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
+/** If the user's own Pulumi cannot answer the question and this folder has a lab, the whole command runs again in there. */
+export async function withPulumi<T>(ask: () => Promise<T>, work: (answer: T) => Promise<void>): Promise<void> {
   const place = new Place();
-  const stack = await readStack(options).catch((error: unknown) => {
+  await ask().then(work, async (error: unknown) => {
     if (place.isEntered || !existsSync(place.folder)) throw error;
+    console.error("Using this folder's lab.");
+    await inLab([...SELF, ...process.argv.slice(2)]);
   });
-  if (stack === undefined) await inLab([...SELF, ...process.argv.slice(2)]);
-  else
-    await work(stack.cluster.machines.provider === "lab" ? { ...stack, cluster: withLabLogin(stack.cluster) } : stack);
+}
+
+export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
+  await withPulumi(
+    () => readStack(options),
+    async (stack) =>
+      work(stack.cluster.machines.provider === "lab" ? { ...stack, cluster: withLabLogin(stack.cluster) } : stack),
+  );
+}
+
+export interface Look {
+  readonly sightings: Sightings;
+  /** What any errand on these hosts starts from. */
+  readonly errand: Reach;
+}
+
+export async function lookAt({ cluster, record }: Stack): Promise<Look> {
+  if (record === undefined) refuse("the stack", "it has no cluster", "Run pulumi up");
+  const { sightings, routes } = await inspect(cluster, record, new Set());
+  return { sightings, errand: { clusterId: record.clusterId, routes: Object.fromEntries(routes) } };
 }
 
 export function requireCluster({ record, kubeconfig }: Stack): { record: ClusterRecord; kubeconfig: string } {

@@ -9,3 +9,4 @@ export { Hosts, type HostsArgs } from "./hosts";
 export { Kubelets, type KubeletsArgs, type Membership } from "./kubelets";
 export { PkiAuthority, type PkiAuthorityArgs } from "./pki-authority";
 export { ClusterIdentity } from "./pki-authority/identity";
+export { Operations, type OperationsArgs } from "./errands";

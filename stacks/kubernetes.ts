@@ -8,8 +8,10 @@ import {
   FlannelNetwork,
   HostRuntime,
   Kubelets,
+  Operations,
   PkiAuthority,
 } from "../components";
+import type { Vault } from "../components/errands";
 import type { Role } from "../core/config";
 import { publicEndpoint } from "../core/config/endpoint";
 import type { ClusterRecord } from "../core/plan";
@@ -20,30 +22,34 @@ export interface Outputs {
   readonly apiEndpoint: string;
   readonly nodes: Readonly<Record<string, { readonly address: string; readonly roles: readonly Role[] }>>;
   readonly record: pulumi.Output<ClusterRecord>;
+  readonly vault: pulumi.Output<Vault>;
 }
 
-export function kubernetes(name: string, { identity, hosts, record }: Surveyed): Outputs {
+export function kubernetes(name: string, { identity, hosts, record, vault }: Surveyed): Outputs {
   const { cluster } = hosts.plan;
   const pki = new PkiAuthority(name, { cluster });
-  const runtime = new HostRuntime(name, { hosts });
+  const operations = new Operations(name, { hosts, pki, vault });
+  const runtime = new HostRuntime(name, { hosts, after: [operations.begun], upgraded: operations.upgraded });
   const etcd = new EtcdCluster(name, { hosts, runtime, pki });
   const endpoint = new ApiEndpoint(name, { hosts, runtime });
-  const kubelets = new Kubelets(name, { hosts, identity, pki, endpoint });
-  const controlPlane = new ControlPlane(name, { hosts, identity, pki, etcd, after: [runtime.steps, kubelets.early] });
+  const kubelets = new Kubelets(name, { hosts, identity, pki, runtime, endpoint });
+  const controlPlane = new ControlPlane(name, { hosts, identity, pki, etcd, runtime, kubelets });
   const membership = kubelets.join(controlPlane);
   const network = {
-    flannel: () => new FlannelNetwork(name, { hosts, pki, endpoint, membership }).ready,
+    flannel: () => new FlannelNetwork(name, { hosts, pki, runtime, endpoint, membership }).ready,
     calico: () => new CalicoNetwork(name, { hosts, membership }).ready,
     none: () => [],
   }[cluster.kubernetes.cni]();
   const services = new ClusterServices(name, { hosts, pki, endpoint, membership, network });
+  const done = operations.finish(runtime, controlPlane, services.ready);
 
   const apiEndpoint = publicEndpoint(cluster);
   return {
-    kubeconfig: pulumi.secret(pki.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
+    kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
     apiEndpoint,
     nodes: Object.fromEntries(cluster.hosts.map(({ name, address, roles }) => [name, { address, roles }])),
     // A run that fails must not record a cluster that it did not build.
-    record: services.ready.urn.apply(() => record),
+    record: done.urn.apply(() => record),
+    vault: pulumi.secret(operations.vault),
   };
 }

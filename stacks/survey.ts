@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { allConfig } from "@pulumi/pulumi/runtime/config";
 import { ClusterIdentity, Hosts } from "../components";
+import type { Vault } from "../components/errands";
 import { downloadProblems } from "../components/steps/download-checks";
 import { Refusal, describe, loadCluster, type Cluster, type Host } from "../core/config";
 import { readStackFile } from "../core/config/stack-file";
@@ -25,6 +26,8 @@ export interface Surveyed {
   readonly identity: ClusterIdentity;
   readonly hosts: Hosts;
   readonly record: ClusterRecord;
+  /** As the last successful run left it. */
+  readonly vault?: Vault;
 }
 
 /** Some mistakes show only in the file's text, so it is read too where it has its usual name. */
@@ -33,10 +36,14 @@ export function loadStack(): Cluster {
   return loadCluster(allConfig(), process.cwd(), existsSync(file) ? readStackFile(file).problems : []);
 }
 
-async function lastRecord(name: string): Promise<ClusterRecord | undefined> {
+async function lastOutputs(name: string): Promise<{ last?: ClusterRecord; vault?: Vault }> {
   const self = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const details = await new pulumi.StackReference(`${name}-record`, { name: self }).getOutputDetails("record");
-  return readRecord(details.value ?? details.secretValue ?? undefined);
+  const outputs = new pulumi.StackReference(`${name}-record`, { name: self });
+  const read = async (output: string): Promise<unknown> => {
+    const { value, secretValue } = await outputs.getOutputDetails(output);
+    return value ?? secretValue ?? undefined;
+  };
+  return { last: readRecord(await read("record")), vault: (await read("vault")) as Vault | undefined };
 }
 
 async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: Route): Promise<void> {
@@ -50,7 +57,7 @@ async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: 
 export async function survey(name: string, given: Cluster, provider?: MachineProvider): Promise<Surveyed> {
   const cluster = provider?.adapt(given) ?? given;
   const identity = new ClusterIdentity(name);
-  const [clusterId, last] = await Promise.all([identity.clusterId(), lastRecord(name)]);
+  const [clusterId, { last, vault }] = await Promise.all([identity.clusterId(), lastOutputs(name)]);
   const problems = downloadProblems(cluster, versionsOf(cluster, last?.versions));
   if (problems.length > 0) throw new Refusal(problems);
 
@@ -71,5 +78,5 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     hostKey: routes.get(node)?.hostKey ?? "",
     jumpKey: routes.get(node)?.proxy?.hostKey,
   }));
-  return { identity, hosts, record };
+  return { identity, hosts, record, vault };
 }

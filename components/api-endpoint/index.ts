@@ -18,7 +18,7 @@ export class ApiEndpoint extends pulumi.ComponentResource {
     const { cluster } = hosts.plan;
     this.steps = hosts.rollOut(this, nodesOf(cluster), (host) => ({
       ...endpointStep(cluster, host),
-      after: [runtime.steps.get(host.name)],
+      after: runtime.staged(host),
     }));
     this.registerOutputs();
   }

@@ -5,6 +5,7 @@ import type { ApiEndpoint } from "../api-endpoint";
 import type { Hosts } from "../hosts";
 import type { Membership } from "../kubelets";
 import type { PkiAuthority } from "../pki-authority";
+import { kubeconfigAt } from "../pki-authority/keys";
 import { dnsStep } from "./coredns";
 import { KUBECONFIG, kubeProxyStep } from "./kube-proxy";
 
@@ -26,14 +27,10 @@ export class ClusterServices extends pulumi.ComponentResource {
     super("slipway:index:ClusterServices", name, {}, opts);
     const { hosts, pki, endpoint, membership, network } = args;
     const { cluster } = hosts.plan;
-    const secrets = pki
-      .kubeconfig("kube-proxy", nodeEndpoint(cluster))
-      .apply((content) =>
-        cluster.kubernetes.kubeProxy.mode === "none" ? {} : { files: [{ path: KUBECONFIG, content }] },
-      );
+    const isOff = cluster.kubernetes.kubeProxy.mode === "none";
     const proxies = hosts.rollOut(this, nodesOf(cluster), (host) => ({
       ...kubeProxyStep(cluster, host),
-      secrets: () => secrets,
+      keyed: isOff ? undefined : kubeconfigAt(KUBECONFIG, pki.keys, "kube-proxy", nodeEndpoint(cluster)),
       // Before its Node has an address, kube-proxy backs off and then restarts.
       after: [membership.joined, endpoint.steps.get(host.name)],
     }));

@@ -17,7 +17,7 @@ start() {
 
 await() {
   if [[ ${setting[method]} == kubeadm ]]; then
-    wait_for 300 "$1" kubelet.service static_pod_is_ready "$1"
+    wait_for 300 "$1" "" static_pod_is_ready "$1"
   else
     wait_for 180 "$1" "$1.service" is_ready "$1"
   fi
@@ -32,8 +32,7 @@ write_given_files
 if [[ ${setting[method]} == kubeadm ]]; then make_manifests; fi
 
 # From here on the cluster holds data that depends on these settings, even if this run fails.
-echo "${setting[settled]}" >"$work/settled.json"
-mv "$work/settled.json" "$state/settled.json"
+keep settled.json "${setting[settled]}"
 
 start kube-apiserver
 await kube-apiserver

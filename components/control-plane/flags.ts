@@ -14,8 +14,10 @@ export const kubeconfigPath = (name: string): string => `/etc/kubernetes/${name}
 /** Where every API server has a member beside it, each uses its own, so that a lost host stalls none of the others. */
 export function etcdServers(cluster: Cluster): readonly string[] {
   const controlPlanes = withRole(cluster, "control-plane");
-  const isStacked = controlPlanes.length > 1 && controlPlanes.every((host) => host.roles.includes("etcd"));
-  return cluster.etcd.external?.endpoints ?? (isStacked ? [LOCAL_MEMBER] : withRole(cluster, "etcd").map(clientUrl));
+  const members = withRole(cluster, "etcd");
+  const isStacked = controlPlanes.every((host) => host.roles.includes("etcd"));
+  const useOwn = isStacked && (controlPlanes.length > 1 || members.length === 1);
+  return cluster.etcd.external?.endpoints ?? (useOwn ? [LOCAL_MEMBER] : members.map(clientUrl));
 }
 
 function apiServer(cluster: Cluster, host: Host): Text {
@@ -89,7 +91,7 @@ function controllerManager(cluster: Cluster): Text {
     "root-ca-file": `${PKI}/ca.crt`,
     "client-ca-file": `${PKI}/ca.crt`,
     "requestheader-client-ca-file": `${PKI}/front-proxy-ca.crt`,
-    "cluster-signing-cert-file": `${PKI}/ca.crt`,
+    "cluster-signing-cert-file": `${PKI}/signer.crt`,
     // With no ca.key, kubeadm takes the CA for an outside one and renews nothing.
     "cluster-signing-key-file": `${PKI}/signer.key`,
     "allocate-node-cidrs": "true",

@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { withRole } from "../../core/config";
+import { withRole, type Host } from "../../core/config";
 import type { EtcdCluster } from "../etcd-cluster";
-import type { Hosts, Steps } from "../hosts";
+import type { HostRuntime } from "../host-runtime";
+import type { Hosts, Step, Steps } from "../hosts";
+import type { Kubelets } from "../kubelets";
 import type { PkiAuthority } from "../pki-authority";
 import type { ClusterIdentity } from "../pki-authority/identity";
 import { controlPlaneStep } from "./render";
@@ -12,8 +14,8 @@ export interface ControlPlaneArgs {
   readonly identity: ClusterIdentity;
   readonly pki: PkiAuthority;
   readonly etcd: EtcdCluster;
-  /** What each control plane needs first: its runtime and, under kubeadm, its kubelet. */
-  readonly after: readonly Steps[];
+  readonly runtime: HostRuntime;
+  readonly kubelets: Kubelets;
 }
 
 /** The API server, controller manager and scheduler: systemd units, or the static pods that kubeadm writes. */
@@ -22,14 +24,23 @@ export class ControlPlane extends pulumi.ComponentResource {
 
   constructor(name: string, args: ControlPlaneArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:ControlPlane", name, {}, opts);
-    const { hosts, identity, pki, etcd, after } = args;
+    const { hosts, identity, pki, etcd, runtime, kubelets } = args;
     const { plan } = hosts;
     const encryptionKey = identity.secret("encryption at rest");
-    this.steps = hosts.rollOut(this, withRole(plan.cluster, "control-plane"), (host) => ({
+    const stepOf = (host: Host): Step => ({
       ...controlPlaneStep(plan, host),
-      secrets: () => controlPlaneSecrets(plan.cluster, host, pki, etcd, encryptionKey),
-      after: [etcd.ready, ...after.map((steps) => steps.get(host.name))],
-    }));
+      keyed: {
+        keys: pki.keys,
+        secrets: (keys) => controlPlaneSecrets(plan.cluster, host, keys, pki.serviceAccountKey, encryptionKey),
+      },
+      // In an upgrade the API servers go before the nodes that they run on.
+      after: [
+        etcd.ready,
+        ...runtime.staged(host),
+        ...(runtime.waitsForUpgrade(host) ? [] : [runtime.steps, kubelets.early].map((steps) => steps.get(host.name))),
+      ],
+    });
+    this.steps = hosts.rollOut(this, withRole(plan.cluster, "control-plane"), stepOf, true);
     this.registerOutputs();
   }
 }

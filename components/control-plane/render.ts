@@ -29,7 +29,7 @@ function units(cluster: Cluster, host: Host): HostFile[] {
 
 export function controlPlaneStep({ cluster, versions }: Plan, host: Host): StepSpec {
   const { method, apiServer } = cluster.kubernetes;
-  const settled: Settled = { settings: fixedSettings(cluster), versions };
+  const settled: Settled = { settings: fixedSettings(cluster), versions, generation: cluster.pki.generation };
   const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
   return {
     name: "control-plane",

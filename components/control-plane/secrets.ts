@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster, Host, KeyPair } from "../../core/config";
 import { apiServerPort, nodeEndpoint } from "../../core/config/endpoint";
-import type { EtcdCluster } from "../etcd-cluster";
 import type { PkiAuthority } from "../pki-authority";
+import type { Keys } from "../pki-authority/keys";
 import type { Payload } from "../steps/spec";
 import { PKI, kubeconfigPath } from "./flags";
 import { encryptionConfig } from "./render";
@@ -28,29 +28,29 @@ const pair = (name: string, { cert, key }: pulumi.Output<KeyPair>): PendingFile[
 export function controlPlaneSecrets(
   cluster: Cluster,
   host: Host,
-  pki: PkiAuthority,
-  etcd: EtcdCluster,
+  keys: Keys,
+  serviceAccountKey: PkiAuthority["serviceAccountKey"],
   encryptionKey: pulumi.Output<string>,
 ): pulumi.Output<Payload> {
-  const { ca, frontProxyCa } = pki.authorities;
+  const external = cluster.etcd.external && pulumi.output(cluster.etcd.external);
   const ownServer = `https://127.0.0.1:${apiServerPort(cluster)}`;
   const files: PendingFile[] = [
-    open("ca.crt", ca.cert),
-    closed("signer.key", ca.key),
-    open("front-proxy-ca.crt", frontProxyCa.cert),
-    open("etcd/ca.crt", etcd.client.ca),
-    open("sa.pub", pki.serviceAccountKey.publicKeyPem),
-    closed("sa.key", pki.serviceAccountKey.privateKeyPem),
+    open("ca.crt", keys.trusted("ca")),
+    ...pair("signer", keys.signer("ca")),
+    open("front-proxy-ca.crt", keys.trusted("frontProxyCa")),
+    open("etcd/ca.crt", external?.ca ?? keys.trusted("etcdCa")),
+    open("sa.pub", serviceAccountKey.publicKeyPem),
+    closed("sa.key", serviceAccountKey.privateKeyPem),
     closed("encryption.yaml", encryptionKey.apply(encryptionConfig)),
-    ...pair("apiserver", pki.leaf(`${host.name}-apiserver`)),
-    ...pair("apiserver-kubelet-client", pki.leaf("kubelet-client")),
-    ...pair("apiserver-etcd-client", etcd.client),
-    ...pair("front-proxy-client", pki.leaf("front-proxy-client")),
+    ...pair("apiserver", keys.leaf(`${host.name}-apiserver`)),
+    ...pair("apiserver-kubelet-client", keys.leaf("kubelet-client")),
+    ...pair("apiserver-etcd-client", external ?? keys.leaf("etcd-client")),
+    ...pair("front-proxy-client", keys.leaf("front-proxy-client")),
     ...["controller-manager", "scheduler", "super-admin"].map((name) => ({
       path: kubeconfigPath(name),
-      content: pki.kubeconfig(name, ownServer),
+      content: keys.kubeconfig(name, ownServer),
     })),
-    { path: kubeconfigPath("admin"), content: pki.kubeconfig("admin", nodeEndpoint(cluster)) },
+    { path: kubeconfigPath("admin"), content: keys.kubeconfig("admin", nodeEndpoint(cluster)) },
   ];
   return pulumi.output({ files });
 }

@@ -11,10 +11,23 @@ staged_kubeadm() {
     "$work/stage" init phase "$@"
 }
 
+# A pod is stopped before its successor's image is pulled, so a missing image would be an outage.
+pull_images() {
+  local image
+  systemctl start containerd.service kubelet.service
+  sed -n 's/^ *image: //p' "$work"/stage/manifests/* >"$work/images"
+  while read -r image; do
+    [[ -n $(ctr --namespace k8s.io images list --quiet "name==$image") ]] ||
+      timeout 900 kubeadm config images pull --config /etc/kubernetes/kubeadm.yaml &>"$work/said" ||
+      fail "cannot pull $image. Give the host a way to it under slipway:containerd.registries. $(tail -n 5 "$work/said")"
+  done <"$work/images"
+}
+
 make_manifests() {
   mkdir "$work/stage"
   cp -r /etc/kubernetes/{kubeadm.yaml,patches} "$work/stage"
   staged_kubeadm control-plane all >"$work/said" 2>&1 || fail "kubeadm cannot write the manifests: $(<"$work/said")"
+  pull_images
 }
 
 place_static_pod() {
@@ -26,10 +39,15 @@ place_static_pod() {
 
 # The old pod answers for a while after its manifest has changed, so this asks who holds the port.
 static_pod_is_ready() {
-  local pid log
+  local pid pod log
   pid=$(ss -Hltnp "sport = :${port[$1]}" | sed -nE '1s/.*pid=([0-9]+).*/\1/p')
   grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "/proc/$pid/environ" && is_ready "$1" && return
-  for log in /var/log/pods/kube-system_"$1"-*/"$1"/*.log; do tail -n 8 "$log" | cut -c -400; done
+  while read -r pod; do
+    for log in "$pod/$1"/*.log; do tail -n 8 "$log" | cut -c -400; done
+    # A log is named for the restarts before it, and a pod that has crashed four times will not come round.
+    [[ ! -e $pod/$1/4.log ]] || give_up
+  done < <(find /var/log/pods -maxdepth 1 -name "kube-system_$1-*" -newer "/etc/kubernetes/manifests/$1.yaml" -newer "$work/stage")
+  echo "If that says nothing, see journalctl -u kubelet."
   return 1
 }
 

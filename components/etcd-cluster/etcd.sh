@@ -1,43 +1,98 @@
 #!/bin/bash
 # Runs one etcd member. It never founds a cluster unasked, and never restarts a member that the quorum needs.
 source "${0%/*}/step.sh"
+source "$scripts/members.sh"
+first_start=/etc/etcd/first-start.env
+reloaded="/etc/etcd/pki/member.crt /etc/etcd/pki/member.key"
 
-is_healthy() { answers --cacert /etc/etcd/pki/ca.crt --cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key "$1/health"; }
+has_data() { [[ -n $(ls "$data/member/wal" 2>/dev/null) ]]; }
 
-# Whether at least this many of the other members are healthy.
-others_healthy() {
-  local count=0 peer
-  for peer in $(each peer); do
-    if is_healthy "$peer"; then count=$((count + 1)); else echo "$peer is not healthy"; fi
+# first_start STATE MEMBERS
+first_start() {
+  printf 'ETCD_INITIAL_CLUSTER_STATE=%s\nETCD_INITIAL_CLUSTER=%s\nETCD_INITIAL_CLUSTER_TOKEN=%s\n' "$1" "$2" "${setting[cluster]}" >"$work/env"
+  mv "$work/env" "$first_start"
+}
+
+# Sets `host` to a healthy peer, `members` to its list, and `id`, `learner` and `name` to what that says of this host.
+ask_a_peer() {
+  for host in $(each peer); do
+    if ! is_healthy "$host" || ! members=$(members_of "$host"); then continue; fi
+    read -r id _ learner name < <(grep -F " $address " <<<"$members" || echo)
+    return
   done
-  ((count >= $1))
+  return 1
+}
+
+# Each turn makes one move and looks again, so that it can be cut off anywhere.
+is_enrolled() {
+  ask_a_peer || return
+  if [[ -z $id ]]; then
+    systemctl stop etcd.service 2>/dev/null || true
+    set_aside "$data" && etcd_at "$host" member add "${setting[node]}" --learner --peer-urls "https://$address:2380"
+    return 1
+  fi
+  if [[ -n $name ]] && ! has_data; then
+    etcd_at "$host" member remove "$id"
+    return 1
+  fi
+}
+
+is_voter() { ask_a_peer && { [[ $learner == false ]] || etcd_at "$host" member promote "$id"; }; }
+
+enrol() {
+  wait_for 120 "etcd to take this host as a learner, for which all its members must be healthy" "" is_enrolled
+  has_data || first_start existing "$(awk -v own="${setting[node]}" '{ print ($4 ? $4 : own) "=https://" $2 ":2380" }' <<<"$members" | paste -sd ,)"
+}
+
+grow_from_seed() {
+  systemctl stop etcd.service 2>/dev/null || true
+  unpack_snapshot "$state/seed.db" "$data" "${setting[node]}" "$address" "${setting[node]}=https://$address:2380" "$RANDOM$RANDOM" 2>"$work/said" ||
+    fail "cannot restore the snapshot: $(tail -n 3 "$work/said")"
+  adopt_restored "$data"
+}
+
+restart_safely() {
+  local was_healthy=
+  if is_healthy "$address" 2>/dev/null; then
+    was_healthy=yes
+    wait_for 60 "enough other etcd members to be healthy that this one can restart" "" quorum_holds_without "$address"
+    hand_over "$address" || true
+  fi
+  # A member is not up before it has a quorum, and the others may be waiting for this step to end.
+  systemctl stop etcd.service 2>/dev/null || true
+  run_unit etcd.service --no-block
+  if [[ -n $was_healthy || $note == seed ]]; then wait_for 120 "etcd to be healthy" etcd.service is_healthy "$address"; fi
 }
 
 begin "$@"
-members=$(($(each peer | wc -l) + 1))
-quorum=$((members / 2 + 1))
-first_start=/etc/etcd/first-start.env
-own_tree "${setting[data]}"
-chmod 700 "${setting[data]}"
-
-has_data=$(ls "${setting[data]}/member/wal" 2>/dev/null) || true
-if [[ -z $has_data ]]; then
-  [[ $note == found ]] || fail "${setting[data]} holds no etcd data, and etcd is never founded twice. Run pulumi up again."
-  own_file "$first_start"
-  printf 'ETCD_INITIAL_CLUSTER=%s\nETCD_INITIAL_CLUSTER_TOKEN=%s\n' "${setting[founders]}" "${setting[cluster]}" >"$first_start"
+data=${setting[data]} address=${setting[address]}
+has_data || [[ -n $note ]] || fail "$data holds no etcd data, and etcd is never founded twice. Run pulumi up again."
+if [[ -n ${setting[schedule]:-} ]] && ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
+  fail "systemd cannot read \"${setting[schedule]}\". Correct slipway:etcd.backup.schedule."
 fi
-# etcd reads it only while it has no data, so it is no reason to restart.
-own file "$first_start"
-
+own_tree "$data"
+chmod 700 "$data"
 install_downloads
 write_given_files
-if needs_start etcd.service && ((members > 2)) && is_healthy "${setting[url]}" 2>/dev/null; then
-  wait_for 60 "enough other etcd members to be healthy that this one can restart" "" others_healthy "$quorum"
+own file "$first_start"
+own file /etc/etcd/started.env
+keep installed/etcd "${setting[version]}"
+keep etcd-peers "$address $(each peer | xargs)"
+
+case $note in
+  found) has_data || first_start new "${setting[founders]}" ;;
+  seed) has_data || grow_from_seed ;;
+  join) enrol ;;
+esac
+if needs_start etcd.service; then restart_safely; else run_unit etcd.service; fi
+if [[ $note == join ]]; then
+  wait_for 600 "this member to catch up with the others" etcd.service is_voter
+  wait_for 60 "etcd to be healthy" etcd.service is_healthy "$address"
 fi
-# A member is not up before it has a quorum, and the others may be waiting for this step to end.
-if needs_start etcd.service; then systemctl stop etcd.service 2>/dev/null || true; fi
-run_unit etcd.service --no-block
-if [[ -n $has_data ]] && others_healthy $((quorum - 1)) &>/dev/null; then
-  wait_for 120 "etcd to be healthy" etcd.service is_healthy "${setting[url]}"
+rm -f "$state/seed.db"
+
+if [[ -n ${setting[schedule]:-} ]]; then
+  for script in snapshot.sh members.sh; do place 755 "/usr/local/lib/slipway/$script" "$scripts/$script"; done
+  run_unit slipway-snapshot.timer
 fi
 finish

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { withRole, type KeyPair } from "../../core/config";
+import { withRole, type Host } from "../../core/config";
 import type { HostRuntime } from "../host-runtime";
-import type { Hosts } from "../hosts";
+import type { Hosts, Step } from "../hosts";
 import type { PkiAuthority } from "../pki-authority";
 import { clientUrl, memberSecrets, memberStep } from "./render";
 
@@ -11,30 +11,33 @@ export interface EtcdClusterArgs {
   readonly pki: PkiAuthority;
 }
 
-/** etcd under systemd with mutual TLS, or the way to the user's own. */
+/** etcd under systemd with mutual TLS. With an external etcd it holds nothing. */
 export class EtcdCluster extends pulumi.ComponentResource {
   /** Not set for an external etcd. */
   readonly ready?: pulumi.Resource;
-  /** What an API server logs in with. */
-  readonly client: pulumi.Output<KeyPair & { readonly ca: string }>;
 
   constructor(name: string, { hosts, runtime, pki }: EtcdClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:EtcdCluster", name, {}, opts);
     const { plan } = hosts;
-    const { external } = plan.cluster.etcd;
-    const ca = pki.authorities.etcdCa.cert;
-    this.client = external
-      ? pulumi.secret(external)
-      : pulumi.all([ca, pki.leaf("etcd-client")]).apply(([ca, pair]) => ({ ca, ...pair }));
-
     const members = withRole(plan.cluster, "etcd");
-    const steps = hosts.rollOut(this, members, (host) => ({
+    const stepOf = (host: Host, earlier: readonly pulumi.Resource[] = []): Step => ({
       ...memberStep(plan, host),
-      secrets: () =>
-        pulumi.all([ca, pki.leaf(`${host.name}-etcd`)]).apply(([ca, pair]) => ({ files: memberSecrets(ca, pair) })),
-      after: [runtime.steps.get(host.name)],
-    }));
-    const wait = { name: "etcd-ready", settings: { member: members.map(clientUrl) }, after: [...steps.values()] };
+      keyed: {
+        keys: pki.keys,
+        secrets: (keys) =>
+          pulumi
+            .all([keys.trusted("etcdCa"), keys.leaf(`${host.name}-etcd`)])
+            .apply(([ca, pair]) => ({ files: memberSecrets(ca, pair) })),
+      },
+      after: [...runtime.staged(host), ...earlier],
+    });
+    // etcd takes a new member only while all others are well, so those are seen to first.
+    const staying = members.filter(({ name }) => !plan.etcd.join.includes(name));
+    const steps = [...hosts.rollOut(this, staying, stepOf).values()];
+    for (const host of plan.etcd.join.flatMap((joiner) => members.filter(({ name }) => name === joiner))) {
+      steps.push(hosts.step(this, host, stepOf(host, steps)));
+    }
+    const wait = { name: "etcd-ready", settings: { member: members.map(clientUrl) }, after: steps };
     this.ready = members[0] && hosts.clusterStep(this, wait, members[0]);
     this.registerOutputs();
   }

@@ -1,4 +1,4 @@
-import { withRole, type Host, type KeyPair } from "../../core/config";
+import { withRole, type Backup, type Host, type KeyPair } from "../../core/config";
 import type { Plan } from "../../core/plan";
 import { initialCluster } from "../../core/plan/etcd";
 import { artifactsOf, downloadSettings } from "../steps/artifacts";
@@ -11,7 +11,7 @@ const KEY = "/etc/etcd/pki/member.key";
 export const LOCAL_MEMBER = "https://127.0.0.1:2379";
 
 export const clientUrl = ({ address }: Host): string => `https://${address}:2379`;
-const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/etcd`;
+export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/etcd`;
 
 function unit(host: Host): HostFile {
   const peerUrl = `https://${host.address}:2380`;
@@ -39,25 +39,54 @@ function unit(host: Host): HostFile {
     service: [
       "Type=notify",
       "EnvironmentFile=-/etc/etcd/first-start.env",
+      // With no data etcd would found an empty cluster, so it starts only when it has data or has been told to.
+      `ExecStartPre=/usr/bin/test -d ${dataOf(host)}/member/wal -o -e /etc/etcd/first-start.env`,
+      "ExecStartPost=-/bin/sh -c 'mv /etc/etcd/first-start.env /etc/etcd/started.env 2>/dev/null'",
       "TimeoutStartSec=infinity",
+      // It waits seconds for open watches, and serves nobody meanwhile. Its log makes a kill harmless.
+      "TimeoutStopSec=1",
       "OOMScoreAdjust=-999",
     ],
   });
 }
 
-export function memberStep({ cluster, versions, founded }: Plan, host: Host): StepSpec {
+function schedule({ schedule, keep, directory }: Backup): HostFile[] {
+  const timer = `[Timer]\nOnCalendar=${schedule}\nAccuracySec=1s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n`;
+  return [
+    { path: "/etc/systemd/system/slipway-snapshot.timer", content: timer },
+    serviceFile({
+      name: "slipway-snapshot",
+      description: "Scheduled snapshot of etcd",
+      command: ["/bin/bash", "/usr/local/lib/slipway/snapshot.sh", directory, String(keep)],
+      unit: ["After=etcd.service"],
+      service: ["Type=oneshot"],
+    }),
+  ];
+}
+
+function taskOf({ founded, etcd }: Plan, { name }: Host): Pick<StepSpec, "note" | "again"> {
+  if (!founded) return { note: "found" };
+  if (etcd.seed === name) return { note: "seed", again: true };
+  return etcd.join.includes(name) ? { note: "join", again: true } : {};
+}
+
+export function memberStep(plan: Plan, host: Host): StepSpec {
+  const { cluster, versions } = plan;
+  const { backup } = cluster.etcd;
   const members = withRole(cluster, "etcd");
   return {
     name: "etcd",
-    note: founded ? undefined : "found",
+    ...taskOf(plan, host),
     settings: {
+      version: versions.etcd,
       data: dataOf(host),
-      url: clientUrl(host),
-      peer: members.filter((member) => member.name !== host.name).map(clientUrl),
+      address: host.address,
+      peer: members.filter((member) => member.name !== host.name).map((member) => member.address),
       founders: initialCluster(members),
+      schedule: backup?.schedule,
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
-    files: [unit(host)],
+    files: [unit(host), ...(backup ? schedule(backup) : [])],
   };
 }
 

@@ -2,14 +2,17 @@ import * as pulumi from "@pulumi/pulumi";
 import { nodesOf } from "../../core/config";
 import { nodeEndpoint } from "../../core/config/endpoint";
 import type { ApiEndpoint } from "../api-endpoint";
+import type { HostRuntime } from "../host-runtime";
 import type { Hosts } from "../hosts";
 import type { Membership } from "../kubelets";
 import type { PkiAuthority } from "../pki-authority";
+import { kubeconfigAt } from "../pki-authority/keys";
 import { KUBECONFIG, accessStep, flannelStep } from "./render";
 
 export interface FlannelNetworkArgs {
   readonly hosts: Hosts;
   readonly pki: PkiAuthority;
+  readonly runtime: HostRuntime;
   readonly endpoint: ApiEndpoint;
   readonly membership: Membership;
 }
@@ -20,14 +23,13 @@ export class FlannelNetwork extends pulumi.ComponentResource {
 
   constructor(name: string, args: FlannelNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:FlannelNetwork", name, {}, opts);
-    const { hosts, pki, endpoint, membership } = args;
+    const { hosts, pki, runtime, endpoint, membership } = args;
     const { plan } = hosts;
     const access = hosts.clusterStep(this, { ...accessStep(), after: [membership.admitted] });
-    const login = pki.kubeconfig("flannel", nodeEndpoint(plan.cluster));
     const steps = hosts.rollOut(this, nodesOf(plan.cluster), (host) => ({
       ...flannelStep(plan, host),
-      secrets: () => login.apply((content) => ({ files: [{ path: KUBECONFIG, content }] })),
-      after: [access, endpoint.steps.get(host.name)],
+      keyed: kubeconfigAt(KUBECONFIG, pki.keys, "flannel", nodeEndpoint(plan.cluster)),
+      after: [access, runtime.steps.get(host.name), endpoint.steps.get(host.name)],
     }));
     this.ready = [...steps.values()];
     this.registerOutputs();

@@ -1,44 +1,9 @@
-import { isNode, withRole, type Cluster, type Host } from "../../core/config";
-import { listenersOf } from "../../core/config/ports";
+import type { Cluster, Host } from "../../core/config";
 import type { Plan } from "../../core/plan";
 import { artifactsOf, downloadSettings } from "../steps/artifacts";
-import type { HostFile, Payload, StepSpec } from "../steps/spec";
+import type { HostFile, StepSpec } from "../steps/spec";
 import { serviceFile } from "../steps/systemd";
 import { containerdFiles, containerdRoot } from "./containerd";
-
-function needs(cluster: Cluster, host: Host): string[] {
-  const { kubeProxy, endpoint } = cluster.kubernetes;
-  const node = isNode(host);
-  const controlPlane = host.roles.includes("control-plane");
-  const table: [boolean, string][] = [
-    [true, "curl curl curl"],
-    [true, "/etc/ssl/certs ca-certificates ca-certificates"],
-    [true, "tar tar tar"],
-    [true, "cmp diffutils diffutils"],
-    [true, "ip iproute2 iproute"],
-    [node, "iptables iptables iptables-nft"],
-    [node && kubeProxy.mode === "nftables", "nft nftables nftables"],
-    [node && kubeProxy.mode === "ipvs", "ipset ipset ipset"],
-    [node && endpoint.address === undefined, "haproxy haproxy haproxy"],
-    [controlPlane, "openssl openssl openssl"],
-    [controlPlane && endpoint.virtualIp !== undefined, "keepalived keepalived keepalived"],
-  ];
-  return table.filter(([applies]) => applies).map(([, need]) => need);
-}
-
-function firewall(cluster: Cluster, host: Host): Payload["settings"] {
-  const { nodePortRange, podSubnet, serviceSubnet, endpoint } = cluster.kubernetes;
-  const open = listenersOf(cluster, host).filter((listener) => listener.open);
-  const nodePorts = isNode(host)
-    ? ["tcp", "udp"].map((protocol) => `${nodePortRange.replace("-", ":")}/${protocol}`)
-    : [];
-  const sharesAddress = endpoint.virtualIp !== undefined && host.roles.includes("control-plane");
-  return {
-    port: [...open.map(({ port, protocol }) => `${port}/${protocol}`), ...nodePorts],
-    trusted: isNode(host) ? [podSubnet, serviceSubnet] : [],
-    "vrrp-peer": sharesAddress ? withRole(cluster, "control-plane").map((peer) => peer.address) : [],
-  };
-}
 
 export function kernelCommand({ kubernetes: { cni, kubeProxy } }: Cluster, host: Host): string[] {
   return [
@@ -55,8 +20,13 @@ function kernelFiles(cluster: Cluster, host: Host): HostFile[] {
       name: "slipway-kernel",
       description: "Kernel settings for Kubernetes",
       command: kernelCommand(cluster, host),
-      unit: ["After=swap.target systemd-sysctl.service"],
-      service: ["Type=oneshot", "RemainAfterExit=yes"],
+      unit: ["After=swap.target systemd-sysctl.service", "Before=kubepods.slice"],
+      service: [
+        "Type=oneshot",
+        "RemainAfterExit=yes",
+        // containerd's shims ignore SIGTERM, and would hold every shutdown up for 90 seconds.
+        `ExecStop=-/bin/sh -c 'systemctl is-system-running | grep -q stopping && systemctl kill --signal KILL containerd'`,
+      ],
     }),
     // Sorts after a hardened image's own files, so that reloading them does not cut the pods off.
     { path: "/etc/sysctl.d/zz-slipway.conf", content: "net.ipv4.ip_forward = 1\n" },
@@ -78,19 +48,12 @@ const POD_TREES = [
 const CALICO_TREES = ["/run/calico", "/var/lib/calico", "/var/log/calico"];
 
 export function runtimeStep({ cluster, versions }: Plan, host: Host): StepSpec {
-  const everyHost = {
-    address: host.address,
-    packages: cluster.downloads.packages,
-    need: needs(cluster, host),
-    ...firewall(cluster, host),
-  };
-  if (!isNode(host)) return { name: "runtime", settings: everyHost };
   const { cni, podSubnet } = cluster.kubernetes;
   const { containerd, runc, cniPlugins } = artifactsOf(versions);
   return {
     name: "runtime",
     settings: {
-      ...everyHost,
+      version: versions.containerd,
       "pod-subnet": podSubnet,
       tree: [containerdRoot(host), ...POD_TREES, ...(cni === "calico" ? CALICO_TREES : [])],
       ...downloadSettings(cluster, [containerd, runc, cniPlugins]),

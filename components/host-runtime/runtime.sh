@@ -1,8 +1,6 @@
 #!/bin/bash
-# Makes a host fit for its roles: packages and the firewall, and on a node the kernel and containerd.
+# Makes a host fit to be a node: the kernel, containerd, runc and the CNI plugins.
 source "${0%/*}/step.sh"
-source "$scripts/packages.sh"
-source "$scripts/firewall.sh"
 
 # Another network's installer overwrites these plugins with its own, which must not count as drift.
 seed_cni_plugins() {
@@ -39,11 +37,6 @@ set_up_node() {
 cri_is_up() { ctr --timeout 5s plugins list | grep -E '^io.containerd.grpc.v1 +cri .* ok' >/dev/null; }
 
 begin "$@"
-# containerd refuses to start a pod where AppArmor is on and its parser is missing.
-if [[ -n ${setting[pod-subnet]:-} ]] && grep -qs Y /sys/module/apparmor/parameters/enabled && ! in_container; then
-  setting[need]+=$'\napparmor_parser apparmor apparmor-parser'
-fi
-install_packages
-open_firewall
-if [[ -n ${setting[pod-subnet]:-} ]]; then set_up_node; fi
+set_up_node
+keep installed/containerd "${setting[version]}"
 finish

@@ -3,8 +3,8 @@ import { local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse, withRole, type Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
-import { factsOf, type Plan } from "../../core/plan";
-import { orderOf } from "../../core/plan/order";
+import { orderFor, type Plan } from "../../core/plan";
+import type { Keyed } from "../pki-authority/keys";
 import { kubernetesPrograms, noProxy, pinsOf, programArtifact } from "../steps/artifacts";
 import { invocationOf, type Invocation } from "../steps/invocation";
 import type { Payload, StepSpec } from "../steps/spec";
@@ -19,9 +19,13 @@ export interface HostsArgs {
   readonly machines?: ReadonlyMap<string, pulumi.Output<unknown>>;
 }
 
+/** A promise stands for a resource that is declared later. */
+export type Prerequisite = pulumi.Resource | Promise<pulumi.Resource> | undefined;
+
 export interface Step extends StepSpec {
   readonly secrets?: (note: string) => pulumi.Input<Payload>;
-  readonly after?: readonly (pulumi.Resource | undefined)[];
+  readonly keyed?: Keyed;
+  readonly after?: readonly Prerequisite[];
 }
 
 /** A step's resource on each host that has it, by the host's name. */
@@ -32,6 +36,8 @@ export class Hosts extends pulumi.ComponentResource {
   readonly plan: Plan;
   /** The control plane that runs the steps that concern the whole cluster. Any would do. */
   readonly speaker: Host;
+  /** Every step that has been declared, by its name and then its host's. */
+  readonly declared = new Map<string, Map<string, Step>>();
   private readonly prepared = new Map<string, pulumi.Resource>();
 
   constructor(
@@ -62,13 +68,19 @@ export class Hosts extends pulumi.ComponentResource {
     return this.declare(parent, step.name, host, step);
   }
 
-  /** The same step on many hosts: new ones all at once, and those in service in the plan's careful order. */
-  rollOut(parent: pulumi.Resource, hosts: readonly Host[], stepOf: (host: Host) => Step): Steps {
-    const { free, waves } = orderOf(hosts, this.plan.sightings, (host) => {
-      const facts = factsOf(this.plan.sightings, host.name);
-      return facts !== undefined && this.plan.founded && (facts.joined || facts.etcdHasData);
-    });
+  /** What a host's steps all wait for. */
+  claimOf(name: string): pulumi.Resource | undefined {
+    return this.prepared.get(name);
+  }
+
+  /**
+   * The same step on many hosts: where it is new all at once, and where it serves in the plan's careful order.
+   * @param newFirst Whether those that serve wait for the new ones, which can then stand in for them.
+   */
+  rollOut(parent: pulumi.Resource, hosts: readonly Host[], stepOf: (host: Host) => Step, newFirst = false): Steps {
     const steps = new Map<string, pulumi.Resource>();
+    if (hosts[0] === undefined) return steps;
+    const { free, waves } = orderFor(this.plan, hosts, stepOf(hosts[0]).name);
     const declare = (wave: readonly Host[], earlier: readonly pulumi.Resource[]): pulumi.Resource[] =>
       wave.map((host) => {
         const step = stepOf(host);
@@ -76,13 +88,22 @@ export class Hosts extends pulumi.ComponentResource {
         steps.set(host.name, resource);
         return resource;
       });
-    declare(free, []);
-    waves.reduce<pulumi.Resource[]>((earlier, wave) => declare(wave, earlier), []);
+    const fresh = declare(free, []);
+    waves.reduce<pulumi.Resource[]>((earlier, wave) => declare(wave, earlier), newFirst ? fresh : []);
     return steps;
   }
 
-  private routeOf({ name }: Host): Route {
+  routeOf({ name }: Pick<Host, "name">): Route {
     return this.args.routes.get(name) ?? refuse(name, "there is no route to it", "Inspect the hosts first");
+  }
+
+  /** What goes on a step's standard input. */
+  inputOf(step: Step, invocation: Invocation, keys = step.keyed?.keys): pulumi.Output<string> {
+    const { cluster } = this.plan;
+    const proxy = cluster.downloads.proxy && { proxy: cluster.downloads.proxy, "no-proxy": noProxy(cluster) };
+    const given = (keys && step.keyed?.secrets(keys)) ?? step.secrets?.(invocation.note) ?? {};
+    const secrets = pulumi.output(given) as pulumi.Output<Payload>;
+    return secrets.apply(({ files, settings }) => invocation.input({ files, settings: { ...settings, ...proxy } }));
   }
 
   private ignoredWhileAway(host: Host, inputs: string[]): string[] {
@@ -91,16 +112,15 @@ export class Hosts extends pulumi.ComponentResource {
 
   private declare(parent: pulumi.Resource, name: string, host: Host, step: Step, given?: Invocation): pulumi.Resource {
     const { sudoPassword: _, ...connection } = this.routeOf(host);
-    const invocation = given ?? invocationOf(this.plan, host, this.routeOf(host), step);
-    for (const drift of invocation.drift)
+    // A rotation's replay changes the host's record after this has read it, so no old revision can be trusted.
+    const again = step.again || (step.keyed !== undefined && this.plan.rotation !== undefined);
+    const invocation = given ?? invocationOf(this.plan, host, this.routeOf(host), { ...step, again });
+    for (const drift of invocation.drift) {
       void pulumi.log.warn(`${host.name}: ${drift}. The step ${step.name} repairs it.`);
-    const { cluster } = this.plan;
-    const proxy = cluster.downloads.proxy && { proxy: cluster.downloads.proxy, "no-proxy": noProxy(cluster) };
-    const secrets = pulumi.output(step.secrets?.(invocation.note) ?? {}) as pulumi.Output<Payload>;
+    }
+    this.declared.set(step.name, (this.declared.get(step.name) ?? new Map<string, Step>()).set(host.name, step));
     const machine = step.name === "claim" ? this.args.machines?.get(host.name) : undefined;
-    const stdin = pulumi
-      .all([secrets, machine])
-      .apply(([{ files, settings }]) => invocation.input({ files, settings: { ...settings, ...proxy } }));
+    const stdin = pulumi.all([this.inputOf(step, invocation), machine]).apply(([input]) => input);
     return new remote.Command(
       `${this.prefix}-${name}`,
       { connection, create: invocation.command, stdin: pulumi.secret(stdin), addPreviousOutputInEnv: false },

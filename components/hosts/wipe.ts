@@ -1,6 +1,6 @@
 import type { Route } from "../../core/inspect/login";
 import type { Sessions } from "../../core/inspect/ssh";
-import { scriptText } from "../steps/scripts";
+import { wholeScript } from "../steps/scripts";
 
 /** The stdin of the wipe and teardown resources. State holds it, so every later release must read it. */
 export interface WipeOrder {
@@ -21,7 +21,7 @@ export async function wipeHost(
   name: string,
   route: Route,
 ): Promise<boolean> {
-  const script = scriptText("ledger.sh") + scriptText("wipe.sh");
+  const script = wholeScript("wipe.sh");
   const outcome = await sessions.use(route, (session) => session.runScript(route, script, [action, clusterId, name]));
   if (outcome.code !== 0)
     throw new WipeFailure(`${name} was not wiped: ${outcome.stderr.trim() || "the connection broke"}`);

@@ -45,7 +45,11 @@ export function admitStep(plan: Plan): StepSpec {
   const inventory = {
     apiVersion: "v1",
     kind: "ConfigMap",
-    metadata: { name: "slipway-inventory", namespace: "kube-system" },
+    metadata: {
+      name: "slipway-inventory",
+      namespace: "kube-system",
+      annotations: { "slipway/cluster": `slipway-${plan.clusterId}` },
+    },
     data: Object.fromEntries(nodes.map(({ name, address }) => [name, `${address} ${tokenId(name)}`])),
   };
   return {

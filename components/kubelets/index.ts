@@ -1,13 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import { nodesOf, withRole, type Host } from "../../core/config";
 import { nodeEndpoint } from "../../core/config/endpoint";
+import { factsOf } from "../../core/plan";
 import type { ApiEndpoint } from "../api-endpoint";
 import type { ControlPlane } from "../control-plane";
+import type { HostRuntime } from "../host-runtime";
 import type { Hosts, Steps } from "../hosts";
 import type { PkiAuthority } from "../pki-authority";
 import type { ClusterIdentity } from "../pki-authority/identity";
+import type { Keys } from "../pki-authority/keys";
 import { forJoiners } from "../steps/joiners";
 import { kubeconfig } from "../steps/kubeconfig";
+import type { Payload } from "../steps/spec";
 import { admitStep } from "./admission";
 import { BOOTSTRAP_KUBECONFIG, CA, approverStep, kubeletStep } from "./render";
 import { bootstrapToken } from "./tokens";
@@ -16,6 +20,7 @@ export interface KubeletsArgs {
   readonly hosts: Hosts;
   readonly identity: ClusterIdentity;
   readonly pki: PkiAuthority;
+  readonly runtime: HostRuntime;
   readonly endpoint: ApiEndpoint;
 }
 
@@ -61,7 +66,13 @@ export class Kubelets extends pulumi.ComponentResource {
     );
     const prompts = nodes
       .filter((host) => this.early.has(host.name))
-      .map((host) => hosts.step(this, host, { name: "prompt", after: [admitted] }));
+      .map((host) =>
+        hosts.step(this, host, {
+          name: "prompt",
+          again: plan.joiners.includes(host.name),
+          after: [admitted, this.early.get(host.name)],
+        }),
+      );
     for (const host of withRole(plan.cluster, "control-plane")) {
       hosts.step(this, host, { ...approverStep(), after: [admitted] });
     }
@@ -72,17 +83,19 @@ export class Kubelets extends pulumi.ComponentResource {
   }
 
   private run(nodes: readonly Host[], admitted?: pulumi.Resource): Steps {
-    const { hosts, pki, endpoint } = this.args;
-    const { cluster } = hosts.plan;
+    const { hosts, pki, runtime, endpoint } = this.args;
+    const { cluster, sightings } = hosts.plan;
+    const secretsOf = (host: Host, keys: Keys): pulumi.Output<Payload> =>
+      pulumi.all([keys.trusted("ca"), this.tokenSecret]).apply(([ca, secret]) => {
+        const login = { token: bootstrapToken(secret, host.name) };
+        const bootstrap = { path: BOOTSTRAP_KUBECONFIG, content: kubeconfig(nodeEndpoint(cluster), ca, login) };
+        return { files: [{ path: CA, mode: "644", content: ca }, bootstrap] };
+      });
     return hosts.rollOut(this, nodes, (host) => ({
       ...kubeletStep(cluster, host),
-      secrets: () =>
-        pulumi.all([pki.authorities.ca.cert, this.tokenSecret]).apply(([ca, secret]) => {
-          const login = { token: bootstrapToken(secret, host.name) };
-          const bootstrap = { path: BOOTSTRAP_KUBECONFIG, content: kubeconfig(nodeEndpoint(cluster), ca, login) };
-          return { files: [{ path: CA, mode: "644", content: ca }, bootstrap] };
-        }),
-      after: [endpoint.steps.get(host.name), admitted],
+      ...(factsOf(sightings, host.name)?.kubeletExpired && { note: "rejoin", again: true }),
+      keyed: { keys: pki.keys, secrets: (keys) => secretsOf(host, keys) },
+      after: [runtime.steps.get(host.name), endpoint.steps.get(host.name), admitted],
     }));
   }
 }

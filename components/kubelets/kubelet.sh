@@ -30,6 +30,11 @@ install_downloads
 make_directory /etc/kubernetes/manifests
 own_file /etc/kubernetes/kubelet.conf
 write_given_files
+if [[ $note == rejoin ]]; then
+  systemctl stop kubelet.service
+  rm -f /var/lib/kubelet/pki/kubelet-{client,server}-*.pem
+fi
 run_unit kubelet.service
+keep installed/kubernetes "${setting[version]}"
 wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
 finish

@@ -55,7 +55,10 @@ function unit(cluster: Cluster, host: Host): HostFile {
 export function kubeletStep(cluster: Cluster, host: Host): StepSpec {
   return {
     name: "kubelet",
-    settings: downloadSettings(cluster, [programArtifact(cluster, "kubelet")]),
+    settings: {
+      version: cluster.kubernetes.version,
+      ...downloadSettings(cluster, [programArtifact(cluster, "kubelet")]),
+    },
     files: [{ path: CONFIG, mode: "600", content: toYaml(config(cluster, host)) }, unit(cluster, host)],
   };
 }

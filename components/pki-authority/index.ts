@@ -1,12 +1,11 @@
 import { isIP } from "node:net";
 import * as pulumi from "@pulumi/pulumi";
 import { CertRequest, LocallySignedCert, PrivateKey, SelfSignedCert } from "@pulumi/tls";
-import type { Cluster, KeyPair } from "../../core/config";
-import { kubeconfig } from "../steps/kubeconfig";
-import { leavesOf, type AuthorityName, type Leaf } from "./leaves";
+import type { AuthorityName, Cluster, KeyPair } from "../../core/config";
+import { Keys, type KeptKeys } from "./keys";
+import { leavesOf, type Leaf } from "./leaves";
 
 const YEAR_HOURS = 365 * 24;
-const RENEWAL_HOURS = 90 * 24;
 const AUTHORITIES = { ca: "kubernetes", etcdCa: "etcd-ca", frontProxyCa: "front-proxy-ca" } as const;
 
 export interface PkiAuthorityArgs {
@@ -15,9 +14,11 @@ export interface PkiAuthorityArgs {
 
 /** Separate CAs for the cluster, etcd and the front proxy, the leaves that they sign, and the service accounts' key. */
 export class PkiAuthority extends pulumi.ComponentResource {
-  readonly authorities: Readonly<Record<AuthorityName, pulumi.Output<KeyPair>>>;
+  readonly keys: Keys;
+  /** What a later rotation must know of this generation. */
+  readonly kept: pulumi.Output<KeptKeys>;
   readonly serviceAccountKey: PrivateKey;
-  private readonly leaves = new Map<string, pulumi.Output<KeyPair>>();
+  private readonly authorities: Readonly<Record<AuthorityName, pulumi.Output<KeyPair>>>;
 
   constructor(
     private readonly prefix: string,
@@ -25,24 +26,19 @@ export class PkiAuthority extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("slipway:index:PkiAuthority", prefix, {}, opts);
+    const { generation, validityHours } = cluster.pki;
     const authority = (name: AuthorityName): pulumi.Output<KeyPair> =>
-      pulumi.secret(cluster.pki[name] ?? this.selfSigned(AUTHORITIES[name]));
+      pulumi.secret(
+        cluster.pki[name] ?? this.selfSigned(AUTHORITIES[name] + (generation > 1 ? `-g${generation}` : "")),
+      );
     this.authorities = { ca: authority("ca"), etcdCa: authority("etcdCa"), frontProxyCa: authority("frontProxyCa") };
     this.serviceAccountKey = this.newKey("service-accounts");
-    for (const [name, leaf] of leavesOf(cluster)) this.leaves.set(name, this.sign(name, leaf));
+    const leaves = Object.fromEntries(
+      [...leavesOf(cluster)].map(([name, leaf]) => [name, this.sign(name, leaf, validityHours)]),
+    );
+    this.keys = new Keys(this.authorities, leaves);
+    this.kept = pulumi.secret({ generation, authorities: this.authorities, leaves });
     this.registerOutputs();
-  }
-
-  leaf(name: string): pulumi.Output<KeyPair> {
-    const pair = this.leaves.get(name);
-    if (pair === undefined) throw new RangeError(`There is no certificate ${name}`);
-    return pair;
-  }
-
-  kubeconfig(leaf: string, server: string, context?: string): pulumi.Output<string> {
-    return pulumi
-      .all([this.authorities.ca.cert, this.leaf(leaf)])
-      .apply(([ca, pair]) => kubeconfig(server, ca, pair, context));
   }
 
   private newKey(name: string): PrivateKey {
@@ -65,7 +61,11 @@ export class PkiAuthority extends pulumi.ComponentResource {
     return pulumi.output({ cert: certPem, key });
   }
 
-  private sign(name: string, { authority, commonName, group, names = [], uses }: Leaf): pulumi.Output<KeyPair> {
+  private sign(
+    name: string,
+    { authority, commonName, group, names = [], uses }: Leaf,
+    hours: number,
+  ): pulumi.Output<KeyPair> {
     const key = this.newKey(name).privateKeyPem;
     // The provider reissues a certificate whose names only changed their order.
     const sorted = [...new Set(names)].sort();
@@ -85,8 +85,8 @@ export class PkiAuthority extends pulumi.ComponentResource {
         certRequestPem,
         caCertPem: this.authorities[authority].cert,
         caPrivateKeyPem: this.authorities[authority].key,
-        validityPeriodHours: YEAR_HOURS,
-        earlyRenewalHours: RENEWAL_HOURS,
+        validityPeriodHours: hours,
+        earlyRenewalHours: Math.floor(hours / 4),
         allowedUses: ["digital_signature", ...uses],
       },
       { parent: this },

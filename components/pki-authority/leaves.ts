@@ -1,7 +1,5 @@
-import { withRole, type Cluster, type Host } from "../../core/config";
+import { withRole, type AuthorityName, type Cluster, type Host } from "../../core/config";
 import { nthAddress } from "../../core/config/addresses";
-
-export type AuthorityName = "ca" | "etcdCa" | "frontProxyCa";
 
 export interface Leaf {
   readonly authority: AuthorityName;

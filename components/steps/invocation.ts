@@ -21,7 +21,12 @@ export interface Invocation {
 
 const fresh = (): string => randomBytes(4).toString("hex");
 
-export function invocationOf(plan: Plan, host: Host, account: Account, spec: StepSpec): Invocation {
+export function invocationOf(
+  plan: Pick<Plan, "clusterId" | "sightings">,
+  host: Host,
+  account: Account,
+  spec: StepSpec,
+): Invocation {
   const recorded = factsOf(plan.sightings, host.name)?.steps[spec.name];
   const identity = argumentsOf({ settings: { step: spec.name, cluster: plan.clusterId, node: host.name } });
   const values = argumentsOf(spec);

@@ -5,15 +5,13 @@ import { quote } from "../../core/inspect/shell";
 import { sha256 } from "./spec";
 
 const COMPONENTS = join(__dirname, "..");
-/** These are sent whole each time they run, since the host may not hold any scripts. */
-const NOT_SHIPPED = ["claim.sh", "wipe.sh"];
-
-const texts = new Map(
-  readdirSync(COMPONENTS, { recursive: true, encoding: "utf8" })
-    .filter((path) => path.endsWith(".sh"))
-    .map((path) => [basename(path), readFileSync(join(COMPONENTS, path), "utf8")] as const)
-    .sort(([one], [other]) => (one < other ? -1 : 1)),
-);
+const paths = readdirSync(COMPONENTS, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".sh"));
+const texts = new Map(paths.map((path) => [basename(path), readFileSync(join(COMPONENTS, path), "utf8")]));
+/** The others are sent whole each time that they run, since the host may hold no scripts, or an older release's. */
+const shipped = paths
+  .filter((path) => !path.startsWith("errands/") && !["claim.sh", "wipe.sh"].includes(basename(path)))
+  .map((path) => basename(path))
+  .sort();
 
 export function scriptText(name: string): string {
   const text = texts.get(name);
@@ -21,10 +19,12 @@ export function scriptText(name: string): string {
   return text;
 }
 
-const unpacker = [...texts]
-  .filter(([name]) => !NOT_SHIPPED.includes(name))
-  .map(([name, text]) => `printf %s ${quote(text)} >${quote(name)}\n`)
-  .join("");
+/** A script with the text of each file that it sources in that line's place. */
+export function wholeScript(name: string): string {
+  return scriptText(name).replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_, sourced: string) => wholeScript(sourced));
+}
+
+const unpacker = shipped.map((name) => `printf %s ${quote(scriptText(name))} >${quote(name)}\n`).join("");
 
 export const SCRIPTS_DIRECTORY = `/var/lib/slipway/scripts/${sha256(unpacker).slice(0, 12)}`;
 

@@ -8,7 +8,8 @@ umask 022
 unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
 
 state=/var/lib/slipway
-scripts=${BASH_SOURCE[0]%/*}
+scripts=${BASH_SOURCE[0]:-}
+scripts=${scripts%/*}
 declare -A setting=() content=() mode=()
 
 source "$scripts/ledger.sh"
@@ -44,30 +45,44 @@ read_arguments() {
   done
 }
 
-begin() {
-  local secrets=()
-  eval "secrets=($(sed '1,/^#slipway$/d'))"
-  read_arguments "$@" "${secrets[@]}"
-  [[ -n ${setting[secret-digest]:-} ]] || fail "the step's input was cut short. Run pulumi up again."
+# What a step and an errand share: the locks, the ownership check and a folder to work in.
+enter() {
+  read_arguments "$@"
   step=${setting[step]}
-  trap 'fail "$step failed at ${BASH_SOURCE[0]##*/}:$LINENO, for the reason above."' ERR
+  trap 'fail "$step failed at: $BASH_COMMAND"' ERR
 
   # A script can outlive a killed Pulumi. Steps share the host; the wipe needs it alone.
+  [[ -d $state ]] || fail "Slipway has not claimed it. Run pulumi up."
   exec 8<"$state" 9>"/run/slipway-$step.lock"
   flock --shared --wait 900 8 || fail "a wipe has held this host for 15 minutes."
   flock --wait 900 9 || fail "an earlier run of $step has not ended in 15 minutes. End it, and run pulumi up again."
   is_claimed_by "${setting[cluster]}" "${setting[node]}" ||
     fail "it is not this node of cluster ${setting[cluster]}: its marker says $(xargs <"$state/owner")."
 
+  work=$state/work/$step
+  rm -rf "$work"
+  mkdir -p "$work" "$state"/{steps,owned,installed}
+  touch "$work"/{record,kept}
+  trap 'rm -rf "$work"' EXIT
+}
+
+begin() {
+  local secrets=()
+  eval "secrets=($(sed '1,/^#slipway$/d'))"
+  [[ "$* ${secrets[*]: -1}" == *" secret-digest="* ]] || fail "the step's input was cut short. Run pulumi up again."
+  enter "$@" "${secrets[@]}"
+
   # The note tells what the run that made this revision found. A later run of the same revision must not act on it.
   note=${setting[revision]#*:}
   if grep -qsxF "revision ${setting[revision]}" "$state/steps/$step"; then note=; fi
+  rm -f "$state/steps/$step"
+  touch "$state/owned/$step"
+}
 
-  work=$state/work/$step
-  rm -rf "$state/steps/$step" "$work"
-  mkdir -p "$work" "$state"/{steps,owned}
-  touch "$work"/{record,kept} "$state/owned/$step"
-  trap 'rm -rf "$work"' EXIT
+# keep NAME TEXT: a small fact that outlives a failed step.
+keep() {
+  echo "$2" >"$work/fact"
+  mv "$work/fact" "$state/$1"
 }
 
 # Adds a line to what the next preview checks.
@@ -79,6 +94,9 @@ finish() {
   for key in revision digest secret-revision secret-digest; do record "$key" "${setting[$key]}"; done
   mv "$work/record" "$state/steps/$step"
 }
+
+# Lets the command that wait_for runs end the wait at once.
+give_up() { deadline=0; }
 
 # wait_for SECONDS WHAT UNIT COMMAND...: the unit, if any, is the one whose log explains a failure.
 wait_for() {

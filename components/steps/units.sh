@@ -5,11 +5,12 @@ restarts_of() { if [[ -n $1 ]]; then systemctl show -p NRestarts --value "$1"; e
 
 show_log() { [[ -z $1 ]] || journalctl --no-pager --output cat --lines 25 --unit "$1" | cut -c -400 >&2; }
 
-# A unit reads its own file, and those of this step's files that it names.
+# A unit reads its own file, and those of this step's files that it names. It rereads those in `reloaded` by itself.
 is_stale() {
   local file=/etc/systemd/system/$1 started path
   started=$(systemctl show --timestamp=us+utc -p InactiveExitTimestamp --value "$1")
   for path in "$file" $(files_named_in "$file"); do
+    [[ " ${reloaded:-} " != *" $path "* ]] || continue
     [[ -z $(find "$path" -newermt "${started:-@0}") ]] || return 0
   done
   return 1

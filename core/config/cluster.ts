@@ -86,6 +86,18 @@ export interface ExternalEtcd extends KeyPair {
   readonly ca: string;
 }
 
+export const AUTHORITY_NAMES = ["ca", "etcdCa", "frontProxyCa"] as const;
+export type AuthorityName = (typeof AUTHORITY_NAMES)[number];
+
+export interface Backup {
+  /** In systemd's calendar syntax. */
+  readonly schedule: string;
+  readonly keep: number;
+  readonly directory: string;
+}
+
+export const SNAPSHOT_DIRECTORY = "/var/backups/slipway";
+
 export interface Registry {
   readonly mirrors: readonly string[];
   readonly ca?: string;
@@ -108,7 +120,7 @@ export interface Cluster {
   readonly machines: { readonly provider: "existing" | "lab" };
   readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
   readonly kubernetes: Kubernetes;
-  readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd };
+  readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd; readonly backup?: Backup };
   readonly containerd: {
     readonly version?: string;
     readonly runcVersion?: string;
@@ -116,7 +128,12 @@ export interface Cluster {
     readonly registries: Readonly<Record<string, Registry>>;
   };
   readonly downloads: Downloads;
-  readonly pki: { readonly ca?: KeyPair; readonly etcdCa?: KeyPair; readonly frontProxyCa?: KeyPair };
+  readonly pki: Readonly<Partial<Record<AuthorityName, KeyPair>>> & {
+    readonly generation: number;
+    readonly validityHours: number;
+  };
+  readonly upgrade: { readonly maxUnavailable: string; readonly drainTimeout: string };
+  readonly protect: boolean;
 }
 
 export function withRole(cluster: Cluster, role: Role): Host[] {

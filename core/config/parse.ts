@@ -6,7 +6,7 @@ import { isSecret } from "./secrets";
 
 type Tree = Record<PropertyKey, unknown>;
 
-const PLANNED_KEYS = ["openshift", "externalCluster", "registry", "modules", "downloads.bundle", "etcd.backup"];
+const PLANNED_KEYS = ["openshift", "externalCluster", "registry", "modules", "downloads.bundle"];
 /** An empty label is a real label, and an empty flag clears a default. */
 const KEEPS_BLANKS = ["labels", "extraArgs"];
 

@@ -50,12 +50,15 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
       apiServer: { ...apiServer, admissionPlugins: apiServer.admissionPlugins.map(admissionPluginName) },
     },
     etcd: {
-      version: keys.etcd.version,
+      ...keys.etcd,
       external: complete("etcd.external", keys.etcd.external, ["endpoints", "ca", "cert", "key"]),
     },
     containerd: keys.containerd,
     downloads: keys.downloads,
+    upgrade: keys.upgrade,
+    protect: keys.protect,
     pki: {
+      ...keys.pki,
       ca: complete("pki.ca", keys.pki.ca, ["cert", "key"]),
       etcdCa: complete("pki.etcdCa", keys.pki.etcdCa, ["cert", "key"]),
       frontProxyCa: complete("pki.frontProxyCa", keys.pki.frontProxyCa, ["cert", "key"]),

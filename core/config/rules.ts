@@ -1,6 +1,6 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
 import { broadcastAddress, contains, networkAddress, overlap, prefixLength } from "./addresses";
-import { ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
+import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
 import { flagProblems, kubeletProblems } from "./flags";
 import { listenersOf } from "./ports";
 import type { Problem } from "./problems";
@@ -63,6 +63,19 @@ function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
       `it is set, but ${members.join(", ")} would also run etcd`,
       "Remove one or the other",
     );
+  }
+  const { backup } = cluster.etcd;
+  if (cluster.etcd.external && backup) {
+    yield problem("etcd.backup", "it is set, but etcd is external", "Back that etcd up where it runs");
+  }
+  const wiped = hosts.flatMap(({ dataDir = "/var/lib" }) => [`${dataDir}/etcd`, `${dataDir}/containerd`]);
+  if (
+    backup &&
+    [...wiped, "/var/lib/slipway", "/var/lib/kubelet", "/etc/kubernetes"].some((tree) =>
+      `${backup.directory}/`.startsWith(`${tree}/`),
+    )
+  ) {
+    yield problem("etcd.backup.directory", `${backup.directory} goes when the host is wiped`, "Use another directory");
   }
   if (cluster.etcd.external?.endpoints.length === 0) {
     yield problem("etcd.external.endpoints", "the list is empty", "Give each member's client URL");
@@ -165,7 +178,7 @@ function* endpoint(cluster: Cluster): Iterable<Problem> {
 
 function* pairs({ pki, etcd, containerd }: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const given: [string, KeyPair | undefined][] = [
-    ...Object.entries(pki).map(([name, pair]): [string, KeyPair | undefined] => [`pki.${name}`, pair]),
+    ...AUTHORITY_NAMES.map((name): [string, KeyPair | undefined] => [`pki.${name}`, pki[name]]),
     ["etcd.external", etcd.external],
   ];
   const seen = new Map<string, string>();

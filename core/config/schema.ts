@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SNAPSHOT_DIRECTORY } from "./cluster";
 import { certificates, pathValue, privateKey } from "./files";
 import { SECRET } from "./secrets";
 import * as is from "./values";
@@ -161,6 +162,11 @@ export function stackSchema(directory: string) {
     etcd: section({
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
+      backup: section({
+        schedule: is.calendar.default("daily"),
+        keep: is.whole(1, 10000).default(7),
+        directory: is.hostPath.default(SNAPSHOT_DIRECTORY),
+      }).optional(),
     }).prefault({}),
     containerd: section({
       version: is.version("2.2.10", "^2.0.0", "containerd 2").optional(),
@@ -182,7 +188,16 @@ export function stackSchema(directory: string) {
       ca: section(pair).optional(),
       etcdCa: section(pair).optional(),
       frontProxyCa: section(pair).optional(),
+      generation: is.whole(1, 10000).default(1),
+      validityHours: is.whole(1, 87600).default(8760),
     }).prefault({}),
+    upgrade: section({
+      maxUnavailable: is
+        .matching(/^([1-9]\d{0,3}|([1-9]\d?|100)%)$/, "Use a number of workers, or a share as in 20%")
+        .default("20%"),
+      drainTimeout: is.matching(/^(?=.*[1-9])(\d+[hms])+$/, "Use a time above zero, as in 90s or 5m").default("5m"),
+    }).prefault({}),
+    protect: is.yesOrNo.default(false),
   });
 }
 

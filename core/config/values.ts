@@ -95,6 +95,16 @@ export const dnsName = scalar("Use letters, digits, hyphens and dots, as in api.
 export const addressOrName = scalar("Use an IPv4 address or a DNS name, with no port or scheme", asAddressOrName);
 export const sshName = matching(/^\w[\w.-]*$/, "Use an IPv4 address, a DNS name or a Host from ~/.ssh/config");
 export const duration = matching(/^(\d+(\.\d+)?(h|m|s))+$/, "Use hours, minutes or seconds, as in 1h or 1h30m");
+export const yesOrNo = oneOf(["true", "false"], { yes: "true", on: "true", no: "false", off: "false" }).transform(
+  (word) => word === "true",
+);
+
+export const calendar = scalar('Use hourly, daily, weekly or a systemd calendar time, as in "*-*-* 03:00"', (text) => {
+  if (/^(minutely|hourly|daily|weekly|monthly)$/i.test(text)) return text.toLowerCase();
+  // A time of day sets it apart from a line of cron.
+  return /^[\w*,./~: +-]+$/.test(text) && text.includes(":") ? text : undefined;
+});
+
 export const labelValue = scalar("Use at most 63 letters, digits, '-', '_' and '.'", (text) =>
   isLabelValue(text) ? text : undefined,
 );

@@ -87,8 +87,7 @@ unit_drift() {
 }
 
 object_drift() {
-  env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=5s \
-    diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
+  kube diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
     sed -nE 's|^diff .*/([^/ ]+)$|\1 differs in the cluster|p'
 }
 
@@ -109,19 +108,53 @@ steps() {
   [[ -e $state/released ]] && fact drift claim "an unfinished destroy has released this host"
 }
 
+ask() { curl --noproxy '*' -fsk --max-time 3 "$@"; }
+kube() {
+  env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=5s "$@"
+}
+
+etcd_member() {
+  local login=(--cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key) name peer learner
+  ask "${login[@]}" -o /dev/null "https://$address:2379/health" || { fact unhealthy && return; }
+  env -u HTTPS_PROXY -u https_proxy etcdctl "${login[@]}" --cacert /etc/etcd/pki/ca.crt --endpoints https://127.0.0.1:2379 member list |
+    while IFS=, read -r _ _ name peer _ learner; do
+      peer=${peer#*//} peer=${peer%:*}
+      (ask "${login[@]}" -o /dev/null "https://$peer:2379/health"; fact member "$peer" $? "${learner# }" "${name# }") &
+    done | cat
+}
+
+control_plane() {
+  ask -o /dev/null "https://127.0.0.1:$api_port/readyz" || kube get --raw /readyz >/dev/null || { fact unhealthy && return; }
+  # shellcheck disable=SC2016 # These are the template's variables.
+  kube get nodes -o go-template='{{"api\n"}}{{range .items}}node {{.metadata.name}} {{or .status.nodeInfo.kubeletVersion "-"}}
+    {{- range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}} ready{{end}}{{end}}
+    {{- if .spec.unschedulable}} unschedulable{{end}}
+    {{- range $key, $_ := .metadata.annotations}}{{if eq $key "slipway/taints" "slipway/cordoned"}} {{$key}}{{end}}{{end}}{{"\n"}}{{end}}' |
+    sed 's/^/@slipway /'
+}
+
+# Only certificates are printed, although a kubelet keeps its key in the same file.
+certificates() {
+  local file
+  for file in /etc/{etcd,kubernetes}/pki/*.crt /var/lib/kubelet/pki/kubelet-{client,server}-current.pem; do
+    [[ -e $file ]] && fact certificate "$file" "$(sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/{//!p;/END/q}' "$file" | tr -d '\n')"
+  done
+}
+
 membership() {
-  local ask=(curl --noproxy '*' -fsk --max-time 3 -o /dev/null) pki=/etc/etcd/pki
   facts marker <"$state/owner"
+  facts rotation <"$state/rotation"
+  find "$state/owned" -type f -printf '%f\n' | facts ledger
+  (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed
   [[ -s $state/settled.json ]] && fact settled "$(tr -d '\n' <"$state/settled.json")"
+  [[ -e $state/last-backup ]] && fact backup "$(stat -c %Y "$state/last-backup")"
+  [[ -e $state/seed.db ]] && fact etcd-seed
   has_content "$data_dir/etcd/member/wal" && fact etcd-data
-  sed -n 's/^ETCD_INITIAL_CLUSTER=//p' /etc/etcd/first-start.env | facts etcd-founders
-  [[ -e /var/lib/kubelet/pki/kubelet-client-current.pem && -e /var/lib/kubelet/pki/kubelet-server-current.pem ]] && fact joined
-  if [[ -e $state/owned/etcd ]]; then
-    "${ask[@]}" --cert $pki/member.crt --key $pki/member.key "https://$address:2379/health" || fact unhealthy
-  fi
-  if [[ -e $state/owned/control-plane ]]; then
-    "${ask[@]}" "https://127.0.0.1:$api_port/readyz" || fact unhealthy
-  fi
+  cat /etc/etcd/{first-start,started}.env | sed -n 's/^ETCD_INITIAL_CLUSTER=//p' | facts etcd-founders
+  ask --no-fail -o /dev/null "$(sed -n 's/^ *server: //p' /etc/kubernetes/kubelet.conf)/livez" && fact reaches-api
+  certificates
+  [[ ! -e $state/owned/etcd ]] || etcd_member
+  [[ ! -e $state/owned/control-plane ]] || control_plane
 }
 
 fact time "$(date +%s.%N)"

@@ -1,5 +1,6 @@
+import { X509Certificate } from "node:crypto";
 import { IPv4 } from "ipaddr.js";
-import type { Facts, Marker, Settled, Socket, StepFacts } from "../plan";
+import type { ClusterNode, Facts, Marker, Member, Settled, Socket, StepFacts } from "../plan";
 
 /** The words of each line that `inspect.sh` printed, by the kind of fact. */
 class Report {
@@ -74,6 +75,43 @@ function steps(report: Report): Record<string, StepFacts> {
   return Object.fromEntries(entries);
 }
 
+function members(report: Report): Member[] | undefined {
+  const listed = report.rows("member").map(([address = "", status, learner, name]) => ({
+    address,
+    name,
+    learner: learner === "true",
+    healthy: status === "0",
+  }));
+  return listed.length > 0 ? listed.sort((one, other) => (one.address < other.address ? -1 : 1)) : undefined;
+}
+
+function nodes(report: Report): ClusterNode[] | undefined {
+  if (!report.has("api")) return undefined;
+  return report.rows("node").map(([name = "", version = "", ...marks]) => ({
+    name,
+    version,
+    ready: marks.includes("ready"),
+    ours: marks.includes("slipway/taints"),
+    cordoned: marks.includes("slipway/cordoned")
+      ? "by-slipway"
+      : marks.includes("unschedulable")
+        ? "by-others"
+        : undefined,
+  }));
+}
+
+function certificates(report: Report): Record<string, number> {
+  const endOf = (text = ""): number => {
+    try {
+      return Date.parse(new X509Certificate(Buffer.from(text, "base64")).validTo);
+    } catch {
+      // A damaged certificate is as good as an expired one, and is repaired the same way.
+      return 0;
+    }
+  };
+  return Object.fromEntries(report.rows("certificate").map(([path = "", text]) => [path, endOf(text)]));
+}
+
 /**
  * Gives nothing unless the script ran to its end.
  * @param began When the script was sent, in seconds. The host read its clock between that and `ended`.
@@ -84,6 +122,9 @@ export function readFacts(output: string, began: number, ended: number): Facts |
   const [id = "unknown", version = "", ...like] = report.rows("os")[0] ?? [];
   const time = Number(report.one("time"));
   const settled = report.one("settled");
+  const ends = certificates(report);
+  const kubeletEnds = Object.entries(ends).flatMap(([path, end]) => (path.startsWith("/var/lib/kubelet/") ? end : []));
+  const [generation, stage] = report.rows("rotation")[0] ?? [];
   return {
     os: { id, version, like },
     architecture: report.one("architecture") ?? "unknown",
@@ -110,7 +151,17 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     steps: steps(report),
     etcdHasData: report.has("etcd-data"),
     etcdFounders: report.one("etcd-founders"),
-    joined: report.has("joined"),
+    etcdMembers: members(report),
+    etcdSeed: report.has("etcd-seed"),
+    ledgers: report.all("ledger"),
+    installed: Object.fromEntries(report.rows("installed")),
+    nodes: nodes(report),
+    reachesApi: report.has("reaches-api"),
+    certificates: ends,
+    kubeletExpired: kubeletEnds.some((end) => end < time * 1000),
+    rotation: generation === undefined ? undefined : { generation: Number(generation), switched: stage === "switched" },
+    lastBackup: Number(report.one("backup")) * 1000 || undefined,
+    joined: kubeletEnds.length === 2,
     healthy: !report.has("unhealthy"),
   };
 }

@@ -1,29 +1,115 @@
 import { withRole, type Cluster, type Host, type Problem } from "../config";
-import { factsOf, type Sightings } from "./facts";
+import { factsOf, type Member, type Sightings } from "./facts";
+import type { ClusterRecord } from "./record";
+
+export interface EtcdChanges {
+  /** A healthy member that stays, and through which the membership is changed. */
+  readonly steward?: string;
+  /** The addresses of the members to remove, in the order that keeps a quorum. */
+  readonly evict: readonly string[];
+  /** The hosts that join as learners, one after the other. */
+  readonly join: readonly string[];
+  /** The host that starts etcd again from the snapshot that `slipway restore` left there. */
+  readonly seed?: string;
+}
+
+interface Outcome {
+  readonly changes: EtcdChanges;
+  readonly problems: readonly Problem[];
+}
+
+const NONE: EtcdChanges = { evict: [], join: [] };
+const RESTORE = "or use slipway restore";
+const refusal = (what: string, fix: string): Outcome => ({ changes: NONE, problems: [{ where: "etcd", what, fix }] });
+const nameOf = ({ name, address }: Member): string => name ?? address;
+
+export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;
 
 export function initialCluster(members: readonly Host[]): string {
   return members.map(({ name, address }) => `${name}=https://${address}:2380`).join(",");
 }
 
+function founding(wanted: readonly Host[], sightings: Sightings): Outcome {
+  const begun = wanted
+    .map(({ name }) => factsOf(sightings, name))
+    .find((facts) => facts?.etcdHasData && facts.etcdFounders !== initialCluster(wanted));
+  return begun?.etcdFounders === undefined
+    ? { changes: NONE, problems: [] }
+    : refusal(`its founding began as ${begun.etcdFounders}`, "Give the etcd role to exactly those hosts");
+}
+
+/** No member is healthy. A run may repair the members that there are, but cannot change who they are. */
+function withoutQuorum(wanted: readonly Host[], sightings: Sightings, record?: ClusterRecord): Outcome {
+  const empty = wanted.map(({ name }) => name).filter((name) => !factsOf(sightings, name)?.etcdHasData);
+  const seed = wanted.find(({ name }) => factsOf(sightings, name)?.etcdSeed)?.name;
+  if (seed !== undefined && wanted.every(({ name }) => name === seed || empty.includes(name))) {
+    return { changes: { ...NONE, seed, join: empty.filter((name) => name !== seed) }, problems: [] };
+  }
+  const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, { roles }]) =>
+    roles.includes("etcd") ? name : [],
+  );
+  if (record && recorded.sort().join() !== wanted.map(({ name }) => name).join()) {
+    return refusal(
+      `it has no quorum, so its members must stay ${recorded.join(", ")}`,
+      `Bring enough of them back, ${RESTORE}`,
+    );
+  }
+  if (wanted.length - empty.length < quorumOf(wanted.length)) {
+    return refusal(`it has no quorum, and there is no data on ${empty.join(", ")}`, `Bring the data back, ${RESTORE}`);
+  }
+  return { changes: { ...NONE, join: empty }, problems: [] };
+}
+
+function reconcile(cluster: Cluster, sightings: Sightings, members: readonly Member[]): Outcome {
+  const wanted = withRole(cluster, "etcd");
+  const hostOf = ({ address }: Member): Host | undefined => wanted.find((host) => host.address === address);
+  const hasData = (host: Host): boolean => factsOf(sightings, host.name)?.etcdHasData ?? false;
+  // A member that has lost its data has forgotten its votes, and must come back as a new one.
+  const goes = (member: Member): boolean => {
+    const host = hostOf(member);
+    return host === undefined || (member.name !== undefined && !hasData(host));
+  };
+  const voters = members.filter((member) => !member.learner);
+  const staying = voters.filter((member) => !goes(member));
+  const leaving = voters.filter((member) => hostOf(member) === undefined);
+  const evict = members.filter(goes).sort((one, other) => Number(one.healthy) - Number(other.healthy));
+  const steward = staying.map(hostOf).find((host) => host && factsOf(sightings, host.name)?.etcdMembers)?.name;
+
+  if (leaving.length > Math.max(1, voters.length - quorumOf(voters.length)) || steward === undefined) {
+    const what = `removing ${leaving.map(nameOf).join(", ")} at once would lose the quorum of ${voters.map(nameOf).join(", ")}`;
+    return refusal(what, "Remove one member per run, and add new ones before the last one goes");
+  }
+  const ailing = staying.filter((member) => !member.healthy);
+  if (evict.length > 0 && staying.length - ailing.length < quorumOf(staying.length)) {
+    const what = `without ${evict.map(nameOf).join(", ")} it would lose its quorum, as ${ailing.map(nameOf).join(", ")} is not healthy`;
+    return refusal(what, "Repair or remove the unhealthy member first");
+  }
+  const join = wanted.filter((host) => !staying.some(({ address }) => address === host.address));
+  // etcd takes one learner at a time, so one that an earlier run left is finished first.
+  const isListed = (host: Host): number =>
+    Number(members.some((member) => member.address === host.address && !goes(member)));
+  join.sort((one, other) => isListed(other) - isListed(one));
+  return {
+    changes: { steward, evict: evict.map(({ address }) => address), join: join.map(({ name }) => name) },
+    problems: [],
+  };
+}
+
 /** etcd is founded once. Founding it again would give an empty cluster in the place of the user's. */
-export function etcdProblems(cluster: Cluster, sightings: Sightings, founded: boolean): Problem[] {
-  const members = withRole(cluster, "etcd");
-  return members.flatMap(({ name }): Problem[] => {
-    const facts = factsOf(sightings, name);
-    if (sightings.get(name)?.state === "unreachable") return [];
-    if (founded && !facts?.etcdHasData) {
-      const what = "it has no etcd data, but etcd is founded, and this release cannot add a member";
-      return [{ where: name, what, fix: "Take the etcd role off a new host, or bring an old member's data back" }];
-    }
-    if (facts?.etcdHasData && facts.etcdFounders !== undefined && facts.etcdFounders !== initialCluster(members)) {
-      return [
-        {
-          where: name,
-          what: `etcd was founded as ${facts.etcdFounders}`,
-          fix: "Give the etcd role to exactly those hosts",
-        },
-      ];
-    }
-    return [];
-  });
+export function planEtcd(cluster: Cluster, sightings: Sightings, founded: boolean, record?: ClusterRecord): Outcome {
+  const wanted = withRole(cluster, "etcd");
+  // An unreachable member is refused already, and nothing can be said of its data.
+  if (wanted.length === 0 || wanted.some(({ name }) => sightings.get(name)?.state === "unreachable")) {
+    return { changes: NONE, problems: [] };
+  }
+  if (!founded) return founding(wanted, sightings);
+  const lists = cluster.hosts
+    .map(({ name }) => factsOf(sightings, name)?.etcdMembers)
+    .filter((list) => list !== undefined);
+  const views = new Set(lists.map((list) => list.map(nameOf).join(", ")));
+  if (views.size > 1) {
+    const what = `its members disagree on who they are (${[...views].join("; ")})`;
+    return refusal(what, "Try again. After a restore, stop etcd on the hosts that missed it");
+  }
+  return lists[0] ? reconcile(cluster, sightings, lists[0]) : withoutQuorum(wanted, sightings, record);
 }

@@ -25,6 +25,24 @@ export interface Socket {
   readonly program?: string;
 }
 
+/** One line of etcd's own list of members. */
+export interface Member {
+  readonly address: string;
+  /** Not set until it has started. */
+  readonly name?: string;
+  readonly learner: boolean;
+  readonly healthy: boolean;
+}
+
+export interface ClusterNode {
+  readonly name: string;
+  readonly ready: boolean;
+  readonly version: string;
+  /** Whether Slipway made it. */
+  readonly ours: boolean;
+  readonly cordoned?: "by-slipway" | "by-others";
+}
+
 export interface Facts {
   readonly os: { readonly id: string; readonly version: string; readonly like: readonly string[] };
   readonly architecture: string;
@@ -53,6 +71,24 @@ export interface Facts {
   readonly etcdHasData: boolean;
   /** The `NAME=URL` list that this member was first started with. */
   readonly etcdFounders?: string;
+  /** Set if this host's member is healthy, which takes a quorum. */
+  readonly etcdMembers?: readonly Member[];
+  /** Whether `slipway restore` has left a snapshot here for a cluster that has no member any more. */
+  readonly etcdSeed: boolean;
+  /** The steps that have made something here. */
+  readonly ledgers: readonly string[];
+  readonly installed: Readonly<Partial<Record<"kubernetes" | "containerd" | "etcd", string>>>;
+  /** Set if this host's API server answers. */
+  readonly nodes?: readonly ClusterNode[];
+  /** Whether any API server answers this host's kubelet. */
+  readonly reachesApi: boolean;
+  /** When each certificate ends, in milliseconds, by its file. */
+  readonly certificates: Readonly<Record<string, number>>;
+  readonly kubeletExpired: boolean;
+  /** The last generation of CAs that a rotation began to bring in, and whether every host has certificates from it. */
+  readonly rotation?: { readonly generation: number; readonly switched: boolean };
+  /** When the newest scheduled snapshot or backup was taken here, in milliseconds. */
+  readonly lastBackup?: number;
   /** Whether the kubelet holds both of its certificates. */
   readonly joined: boolean;
   /** Whether the etcd member and the API server that were set up here answer. */
@@ -76,4 +112,12 @@ export type Sightings = ReadonlyMap<string, Sighting>;
 export function factsOf(sightings: Sightings, name: string): Facts | undefined {
   const sighting = sightings.get(name);
   return sighting?.state === "seen" ? sighting.facts : undefined;
+}
+
+export function allFacts(sightings: Sightings): Facts[] {
+  return [...sightings.keys()].flatMap((name) => factsOf(sightings, name) ?? []);
+}
+
+export function clusterNodes(sightings: Sightings): readonly ClusterNode[] | undefined {
+  return allFacts(sightings).find((facts) => facts.nodes)?.nodes;
 }

@@ -1,11 +1,15 @@
 import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem } from "../config";
 import { versionsOf, type Versions } from "../config/versions";
 import { nodeChanges, settingChanges } from "./changes";
-import { etcdProblems } from "./etcd";
+import { planEtcd, type EtcdChanges } from "./etcd";
 import { factsOf, type Sightings } from "./facts";
 import { checkHost, type Findings } from "./host-checks";
+import { departuresOf, lastControlPlane, type Departures } from "./membership";
+import { orderOf, type Order } from "./order";
 import { cloneProblems, ownershipProblem } from "./ownership";
 import type { ClusterRecord } from "./record";
+import { planRotation, type Rotation } from "./rotation";
+import { planUpgrade, type Upgrade } from "./upgrade";
 
 export * from "./facts";
 export * from "./record";
@@ -20,6 +24,10 @@ export interface Plan {
   readonly founded: boolean;
   /** The nodes that this run lets in and waits for. */
   readonly joiners: readonly string[];
+  readonly etcd: EtcdChanges;
+  readonly departures: Departures;
+  readonly upgrade: Upgrade;
+  readonly rotation?: Rotation;
   readonly warnings: readonly Problem[];
 }
 
@@ -62,20 +70,57 @@ export function planCluster(
   const founded = settled !== undefined;
 
   const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, sightings, record));
-  const problems = [
-    ...(settled ? settingChanges(cluster, versions, settled) : []),
-    ...(record ? nodeChanges(cluster, record) : []),
-    ...findings.flatMap(({ faults }) => faults),
-    ...cloneProblems(seen),
-    ...(isAnyForeign ? [] : etcdProblems(cluster, sightings, founded)),
+  const edits = [
+    ...(settled ? settingChanges(cluster, settled) : []),
+    ...(record ? nodeChanges(cluster, record, sightings) : []),
   ];
+  const etcd = planEtcd(cluster, sightings, founded, record);
+  const departures = departuresOf(cluster, sightings, record);
+  const upgrade = planUpgrade(cluster, versions, sightings, settled, etcd.changes);
+  const rotation = planRotation(cluster, sightings, settled, [
+    ...(upgrade.changes.isUnderWay ? ["an upgrade"] : []),
+    ...(departures.nodes.length + etcd.changes.evict.length + etcd.changes.join.length > 0
+      ? ["a change of hosts"]
+      : []),
+  ]);
+  // On the wrong hosts, or after an edit that cannot stand, these would only bury the cause.
+  const operations =
+    isAnyForeign || edits.length > 0
+      ? []
+      : [...etcd.problems, ...lastControlPlane(cluster, sightings, record), ...upgrade.problems, ...rotation.problems];
+  const problems = [...edits, ...findings.flatMap(({ faults }) => faults), ...cloneProblems(seen), ...operations];
   if (problems.length > 0) throw new Refusal(problems);
 
-  const joiners = nodesOf(cluster)
-    .map((host) => host.name)
-    .filter((name) => sightings.get(name)?.state !== "unreachable")
+  const mustJoin = ({ name }: Host): boolean => {
+    const facts = factsOf(sightings, name);
     // Until a run has recorded a node, nothing has seen it Ready.
-    .filter((name) => !factsOf(sightings, name)?.joined || record?.nodes[name] === undefined);
-  const warnings = [...configWarnings(cluster), ...findings.flatMap((finding) => finding.warnings)];
-  return { cluster, clusterId, record, sightings, versions, founded, joiners, warnings };
+    return (
+      !facts?.joined || facts.kubeletExpired || record?.nodes[name] === undefined || rotation.changes !== undefined
+    );
+  };
+  const joiners = nodesOf(cluster).filter(
+    (host) => sightings.get(host.name)?.state !== "unreachable" && mustJoin(host),
+  );
+  return {
+    ...{ cluster, clusterId, record, sightings, versions, founded, departures },
+    joiners: joiners.map(({ name }) => name),
+    etcd: etcd.changes,
+    upgrade: upgrade.changes,
+    rotation: rotation.changes,
+    warnings: [...configWarnings(cluster), ...findings.flatMap(({ warnings }) => warnings), ...rotation.warnings],
+  };
+}
+
+/** The order for one step, which is live on the hosts where it has run before. */
+export function orderFor(
+  { cluster, sightings, founded, departures }: Pick<Plan, "cluster" | "sightings" | "founded" | "departures">,
+  hosts: readonly Host[],
+  step: string,
+): Order {
+  return orderOf(hosts, {
+    maxUnavailable: cluster.upgrade.maxUnavailable,
+    isLive: ({ name }) => founded && (factsOf(sightings, name)?.ledgers.includes(step) ?? false),
+    // A control plane that loses the member beside it is about to be unhealthy.
+    isHealthy: ({ name }) => Boolean(factsOf(sightings, name)?.healthy) && !departures.shed.get(name)?.includes("etcd"),
+  });
 }

@@ -1,7 +1,4 @@
 import type { Host } from "../config";
-import { factsOf, type Sightings } from "./facts";
-
-const MOST_WORKERS_AT_ONCE = 10;
 
 export interface Order {
   /** Nothing runs on these yet, or nothing will be done to them, so they wait for nobody. */
@@ -10,18 +7,25 @@ export interface Order {
   readonly waves: readonly (readonly Host[])[];
 }
 
+export interface Pace {
+  /** A number of workers, or their share with a `%`. */
+  readonly maxUnavailable: string;
+  /** Whether what is about to change already serves on that host. */
+  isLive(host: Host): boolean;
+  isHealthy(host: Host): boolean;
+}
+
 /**
  * Live control planes and etcd members go one at a time, the unhealthy first, since a change cannot make them worse.
- * Live workers follow, a fifth of them at a time.
- * @param isLive Whether what is about to change already serves on that host.
+ * Live workers follow in batches.
  */
-export function orderOf(hosts: readonly Host[], sightings: Sightings, isLive: (host: Host) => boolean): Order {
+export function orderOf(hosts: readonly Host[], { maxUnavailable, isLive, isHealthy }: Pace): Order {
   const live = hosts.filter(isLive);
   const isVital = (host: Host): boolean => host.roles.some((role) => role !== "worker");
-  const health = (host: Host): number => Number(factsOf(sightings, host.name)?.healthy);
-  const vital = live.filter(isVital).sort((one, other) => health(one) - health(other));
+  const vital = live.filter(isVital).sort((one, other) => Number(isHealthy(one)) - Number(isHealthy(other)));
   const workers = live.filter((host) => !isVital(host));
-  const size = Math.min(MOST_WORKERS_AT_ONCE, Math.ceil(workers.length / 5));
+  const most = parseInt(maxUnavailable);
+  const size = maxUnavailable.endsWith("%") ? Math.max(1, Math.floor((workers.length * most) / 100)) : most;
   const batches = workers.flatMap((_, index) => (index % size === 0 ? [workers.slice(index, index + size)] : []));
   return { free: hosts.filter((host) => !isLive(host)), waves: [...vital.map((host) => [host]), ...batches] };
 }

@@ -1,5 +1,5 @@
 import { X509Certificate } from "node:crypto";
-import { refuse, type Cluster, type Role } from "../config";
+import { AUTHORITY_NAMES, refuse, type Cluster, type Role } from "../config";
 import { nodeMaskSize } from "../config/rules";
 import type { Versions } from "../config/versions";
 import type { HostKeys } from "./facts";
@@ -11,6 +11,8 @@ export interface Settled {
   /** By stack key. */
   readonly settings: Readonly<Record<string, string>>;
   readonly versions: Versions;
+  /** Of the CAs. */
+  readonly generation: number;
 }
 
 export interface RecordedNode extends HostKeys {
@@ -52,7 +54,7 @@ export function fixedSettings(cluster: Cluster): Record<string, string> {
 }
 
 function authorities({ pki }: Cluster): Record<string, string> {
-  const entries = (["ca", "etcdCa", "frontProxyCa"] as const).map((name) => {
+  const entries = AUTHORITY_NAMES.map((name) => {
     const given = pki[name];
     return [`pki.${name}`, given ? `the CA ${new X509Certificate(given.cert).fingerprint256}` : "not set"];
   });
@@ -74,6 +76,7 @@ export function recordOf(
     founded: true,
     settings: fixedSettings(cluster),
     versions,
+    generation: cluster.pki.generation,
     nodes: Object.fromEntries(nodes),
   };
 }

@@ -17,6 +17,9 @@ test("pulumi preview refuses a stack file in the words of slipway check", async 
 });
 
 test("a lab stack is refused outside the lab, where its addresses may be real", async () => {
-  await project.stack("lab", BASE, { "slipway:machines": { provider: "lab" }, "slipway:network": { subnet: "10.0.0.0/24" } });
+  await project.stack("lab", BASE, {
+    "slipway:machines": { provider: "lab" },
+    "slipway:network": { subnet: "10.0.0.0/24" },
+  });
   expect(await refused(project.pulumi("preview"))).toContain("Run it in npx slipway lab shell");
 });

@@ -88,6 +88,11 @@ export class Bench extends Project {
     };
   }
 
+  async pidOf(address) {
+    const runc = this.machine(address).exec().slice(0, 3);
+    return JSON.parse(await succeed(attempt([...runc, "state", "machine"]))).pid;
+  }
+
   on(address, script) {
     return onMachine(this.machine(address), script);
   }

@@ -1,9 +1,23 @@
 // Creates ConfigMaps, one after the other, and prints the time and name of each that the API acknowledges.
+const { readFileSync } = require("node:fs");
 const { Agent, request } = require("node:https");
 const { setTimeout: sleep } = require("node:timers/promises");
+const { parse } = require("yaml");
 
-const { server, prefix, ...tls } = JSON.parse(process.env.WRITER);
-const agent = new Agent({ keepAlive: true, ...tls });
+const [server, prefix, kubeconfig] = process.argv.slice(2);
+
+/** Read again after a failure, as a person would after a rotation. */
+function logIn() {
+  const { clusters, users } = parse(readFileSync(kubeconfig, "utf8"));
+  const decode = (text) => Buffer.from(text, "base64");
+  return new Agent({
+    keepAlive: true,
+    ca: decode(clusters[0].cluster["certificate-authority-data"]),
+    cert: decode(users[0].user["client-certificate-data"]),
+    key: decode(users[0].user["client-key-data"]),
+  });
+}
+let agent = logIn();
 
 function write(name) {
   return new Promise((resolve) => {
@@ -24,6 +38,7 @@ function write(name) {
 (async () => {
   for (let count = 0; ; count++) {
     if (await write(`${prefix}-${count}`)) console.log(Date.now(), `${prefix}-${count}`);
+    else agent = logIn();
     await sleep(150);
   }
 })();

@@ -1,27 +1,21 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { parse } from "yaml";
-import { eventually } from "./bench";
-import { attempt, launch, succeed } from "./project";
+import { eventually, report } from "./bench";
+import { launch } from "./project";
 
-/** Starts a client that writes without pause, from the lab's network or from that of the machine at `from`. */
-export async function startWriter(bench, server, from?) {
-  const { clusters, users } = parse(await bench.kubectl("config", "view", "--raw"));
-  const decode = (text) => Buffer.from(text, "base64").toString();
+/**
+ * Starts a client that writes without pause.
+ * @param from The machine in whose network it runs, if not in the lab's own.
+ * @param loginOf The control plane whose admin.conf it follows, if not the stack's kubeconfig.
+ */
+export async function startWriter(bench, server, { from = undefined, loginOf = undefined } = {}) {
   const prefix = `w${randomBytes(3).toString("hex")}`;
-  const WRITER = JSON.stringify({
-    server,
-    prefix,
-    ca: decode(clusters[0].cluster["certificate-authority-data"]),
-    cert: decode(users[0].user["client-certificate-data"]),
-    key: decode(users[0].user["client-key-data"]),
-  });
-  const runc = from && bench.machine(from).exec().slice(0, 3);
-  const network = from
-    ? `/proc/${JSON.parse(await succeed(attempt([...runc, "state", "machine"]))).pid}/ns/net`
-    : bench.place.network;
-  const command = ["nsenter", `--net=${network}`, "node", join(__dirname, "write-forever.js")];
-  const { child, result, done } = launch(command, { env: { ...process.env, WRITER } });
+  const kubeconfig = loginOf
+    ? `/proc/${await bench.pidOf(loginOf)}/root/etc/kubernetes/admin.conf`
+    : bench.write(prefix, await bench.kubectl("config", "view", "--raw"));
+  const network = from ? `/proc/${await bench.pidOf(from)}/ns/net` : bench.place.network;
+  const script = join(__dirname, "write-forever.js");
+  const { child, result, done } = launch(["nsenter", `--net=${network}`, "node", script, server, prefix, kubeconfig]);
   bench.started.push(child);
   const acknowledged = () =>
     [...result.stdout.matchAll(/^(\d+) (\S+)\n/gm)].map(([, time, name]) => ({ time: Number(time), name }));
@@ -40,7 +34,19 @@ export async function startWriter(bench, server, from?) {
       const listed = await eventually(() => bench.kubectl("get", "configmaps", "-l", `writer=${prefix}`, "-o", "name"));
       const stored = new Set(listed.split("\n"));
       expect(writes.filter(({ name }) => !stored.has(`configmap/${name}`))).toEqual([]);
+      await bench.kubectl("delete", "--raw", `/api/v1/namespaces/default/configmaps?labelSelector=writer=${prefix}`);
       return Math.max(...writes.slice(1).map(({ time }, index) => time - writes[index].time)) / 1000;
     },
   };
+}
+
+/** Does the work while a client writes, and holds its longest pause to a limit. */
+export async function whileWriting(bench, { server, what, limit, ...options }, work) {
+  const writer = await startWriter(bench, server, options);
+  const began = Date.now();
+  await work();
+  const seconds = Math.round((Date.now() - began) / 1000);
+  const pause = await writer.stop();
+  report(`${what} took ${seconds} s, and the longest pause between writes was ${pause} s`);
+  expect(pause).toBeLessThan(limit);
 }

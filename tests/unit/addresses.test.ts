@@ -1,9 +1,18 @@
 import fc from "fast-check";
-import { addressAfter, broadcastAddress, contains, networkAddress, nthAddress, overlap } from "../../core/config/addresses";
+import {
+  addressAfter,
+  broadcastAddress,
+  contains,
+  networkAddress,
+  nthAddress,
+  overlap,
+} from "../../core/config/addresses";
 import { SEEDED, clusterOf } from "../support/stacks";
 
 const numberOf = (address) => address.split(".").reduce((sum, part) => sum * 256 + Number(part), 0);
-const subnet = fc.tuple(fc.ipV4(), fc.integer({ min: 1, max: 28 })).map(([address, length]) => `${networkAddress(`${address}/${length}`)}/${length}`);
+const subnet = fc
+  .tuple(fc.ipV4(), fc.integer({ min: 1, max: 28 }))
+  .map(([address, length]) => `${networkAddress(`${address}/${length}`)}/${length}`);
 const bounds = (range) => [networkAddress(range), broadcastAddress(range)].map(numberOf);
 
 test("ranges overlap exactly when their numbers do", () => {

@@ -5,7 +5,10 @@ import { bareFacts, clusterOf, liveFacts } from "../support/stacks";
 function findings(facts, config = {}, base = bareFacts) {
   const cluster = clusterOf(config);
   const { faults, warnings } = checkHost(cluster, cluster.hosts[0], { ...base(cluster.hosts[0]), ...facts });
-  return [...faults.map((fault) => `fault ${describeProblem(fault)}`), ...warnings.map((each) => `warning ${describeProblem(each)}`)];
+  return [
+    ...faults.map((fault) => `fault ${describeProblem(fault)}`),
+    ...warnings.map((each) => `warning ${describeProblem(each)}`),
+  ];
 }
 
 test.each([

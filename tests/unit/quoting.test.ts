@@ -25,9 +25,13 @@ test("any text survives YAML 1.1 and TOML", () => {
   fc.assert(
     fc.property(text, line, (value, password) => {
       expect(parse(toYaml({ value }), { version: "1.1" })).toEqual({ value });
-      const cluster = clusterOf({ "slipway:containerd": { registries: { "docker.io": { username: "me", password } } } });
+      const cluster = clusterOf({
+        "slipway:containerd": { registries: { "docker.io": { username: "me", password } } },
+      });
       const { plugins } = parseToml(containerdSecrets(cluster).settings.logins);
-      expect(plugins["io.containerd.cri.v1.images"].registry.configs["registry-1.docker.io"].auth.password).toBe(password);
+      expect(plugins["io.containerd.cri.v1.images"].registry.configs["registry-1.docker.io"].auth.password).toBe(
+        password,
+      );
     }),
     { ...SEEDED, numRuns: 60 },
   );

@@ -6,9 +6,19 @@ import { CLUSTER_ID, bareFacts, clusterOf, recordFor, seen, sightingsOf } from "
 
 async function resourcesOf(settings) {
   const names = [];
-  await pulumi.runtime.setMocks({ newResource: ({ inputs }) => ({ id: "id", state: inputs }), call: () => ({}) }, "slipway", "test", true);
+  await pulumi.runtime.setMocks(
+    { newResource: ({ inputs }) => ({ id: "id", state: inputs }), call: () => ({}) },
+    "slipway",
+    "test",
+    true,
+  );
   const cluster = clusterOf({ "slipway:hosts": { m: { count: 1 }, w: { count: 1 } }, "slipway:kubernetes": settings });
-  const plan = planCluster(cluster, CLUSTER_ID, undefined, sightingsOf(cluster, (host) => seen(bareFacts(host))));
+  const plan = planCluster(
+    cluster,
+    CLUSTER_ID,
+    undefined,
+    sightingsOf(cluster, (host) => seen(bareFacts(host))),
+  );
   const routes = new Map(cluster.hosts.map(({ name, address }) => [name, { host: address, port: 22, user: "root" }]));
   await pulumi.runtime.runInPulumiStack(async () => {
     pulumi.runtime.registerStackTransformation(({ resource }) => void names.push(resource));

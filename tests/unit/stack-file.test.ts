@@ -31,7 +31,9 @@ describe("a file as people save or type it", () => {
     ["another package's keys", `${CLEAN}  aws:region: nowhere\n`],
     [
       "a group spelled out",
-      CLEAN.replace(/ {4}w: .*\n/, (line) => [1, 2].map((n) => line.replace("w:", `w-${n}:`).replace("21, count: 2", `2${n}`)).join("")),
+      CLEAN.replace(/ {4}w: .*\n/, (line) =>
+        [1, 2].map((n) => line.replace("w:", `w-${n}:`).replace("21, count: 2", `2${n}`)).join(""),
+      ),
     ],
   ])("%s gives the same cluster", (_, text) => {
     expect(text).not.toBe(CLEAN);
@@ -39,7 +41,11 @@ describe("a file as people save or type it", () => {
   });
 
   test.each([
-    ["a version that YAML cuts", CLEAN.replace('"1.34.3"', "1.30"), /version: YAML does not read 1.30 as it is written/],
+    [
+      "a version that YAML cuts",
+      CLEAN.replace('"1.34.3"', "1.30"),
+      /version: YAML does not read 1.30 as it is written/,
+    ],
     ["a repeated key", `${CLEAN}    method: binary\n`, /:9: the key method is repeated/],
     ["a key outside config", `${CLEAN}slipway:etcd: {}\n`, /slipway:etcd: it is outside config:/],
     ["UTF-16", Buffer.from(CLEAN, "utf16le"), /Save it as UTF-8/],
@@ -52,7 +58,11 @@ test("every problem is reported at once, with its key, value and fix, and no sec
   const problems = problemsOf(() =>
     clusterOf({
       "slipway:ssh": { port: 70000, password: "two\nlines" },
-      "slipway:kubernetes": { cnii: "flannel", serviceSubnet: "10.244.0.0/20", scheduler: { extraArgs: { address: "::" } } },
+      "slipway:kubernetes": {
+        cnii: "flannel",
+        serviceSubnet: "10.244.0.0/20",
+        scheduler: { extraArgs: { address: "::" } },
+      },
     }),
   );
   expect(problems).toEqual([

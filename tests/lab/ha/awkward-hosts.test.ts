@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { quote } from "../../../core/inspect/shell";
 import { Bench, IMAGE, eventually, webPod } from "../../support/bench";
 import { needing, shared } from "../../support/needs";
-import { SLIPWAY, attempt, configOf, refused, succeed } from "../../support/project";
+import { SLIPWAY, configOf, refused, succeed } from "../../support/project";
 import { HOST_SECRETS, expectNoSecrets, textUnder } from "../../support/secrets";
 
 const GATE = "10.9.0.5";
@@ -19,7 +19,7 @@ needing("root", "../shared")("awkward hosts behind a jump host", () => {
 
   async function makeAwkward([address, second]) {
     const port = `x${bench.machine(address).port}`;
-    const { pid } = JSON.parse(await succeed(attempt([...bench.machine(address).exec().slice(0, 3), "state", "machine"])));
+    const pid = await bench.pidOf(address);
     await succeed(
       bench.run([
         ...["bash", "-ec"],
@@ -78,7 +78,11 @@ EOF
       { address, roles: index === 0 ? ["control-plane", "worker"] : "worker", dataDir: "/data", ssh: { address: way } },
     ]);
     const { "slipway:ssh": key, ...mirror } = bench.accessTo(GATE);
-    const registry = { ca: await bench.on(GATE, "cat /srv/tls/ca.crt"), username: "puller", password: REGISTRY_PASSWORD };
+    const registry = {
+      ca: await bench.on(GATE, "cat /srv/tls/ca.crt"),
+      username: "puller",
+      password: REGISTRY_PASSWORD,
+    };
     await bench.stack("awkward", mirror, {
       "slipway:ssh": { ...login, sudoPassword: login.password, jump: { address: GATE, ...key } },
       "slipway:hosts": Object.fromEntries(hosts),
@@ -97,7 +101,8 @@ EOF
   });
 
   test("installs past a held package lock, and passes verify", async () => {
-    const hold = "import fcntl, time; file = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(file, fcntl.LOCK_EX); time.sleep(999)";
+    const hold =
+      "import fcntl, time; file = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(file, fcntl.LOCK_EX); time.sleep(999)";
     await bench.on(B, `! command -v haproxy; systemd-run --unit upgrades python3 -c ${quote(hold)}`);
     const pending = bench.up();
     await eventually(() => bench.on(B, "pgrep -f 'apt-get.* install' && sleep 5 && pgrep -f 'apt-get.* install'"));
@@ -119,7 +124,8 @@ EOF
 
   test("ssh and a merged kubeconfig work through the jump host", async () => {
     expect(await succeed(bench.slipway("ssh", "node-b", "hostname"))).toMatch(/node-b$/);
-    const own = "# mine\napiVersion: v1\nkind: Config\nclusters: [{ name: other, cluster: { server: 'https://other' } }]\n";
+    const own =
+      "# mine\napiVersion: v1\nkind: Config\nclusters: [{ name: other, cluster: { server: 'https://other' } }]\n";
     bench.env.KUBECONFIG = bench.write("home/.kube/config", own);
     await succeed(bench.slipway("kubeconfig", "--merge"));
     expect(readFileSync(bench.env.KUBECONFIG, "utf8")).toMatch(/# mine[^]*https:\/\/other/);
@@ -146,7 +152,9 @@ EOF
 
   test("destroy takes back its firewall rules, and leaves the user's", async () => {
     await succeed(bench.destroy());
-    expect(await bench.on(A, "firewall-cmd --list-ports; firewall-cmd --zone trusted --list-sources")).toBe(`${login.port}/tcp`);
+    expect(await bench.on(A, "firewall-cmd --list-ports; firewall-cmd --zone trusted --list-sources")).toBe(
+      `${login.port}/tcp`,
+    );
     expect((await bench.on(B, "ufw show added")).split("\n").slice(1)).toEqual([`ufw allow ${login.port}/tcp`]);
     expect(await bench.on(A, "ls -A /data")).toBe("");
   });

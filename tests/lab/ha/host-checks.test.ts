@@ -12,15 +12,23 @@ needing("root")("preview of hosts as they really are", () => {
     bench = await Bench.open();
     await bench.makeHosts(HOSTS);
     await bench.install(HOSTS.a, "iproute2");
-    const hosts = Object.entries(HOSTS).map(([name, address]) => [name, { address, roles: ["control-plane", "worker"] }]);
-    layers = [bench.accessTo(HOSTS.a), { "slipway:hosts": Object.fromEntries(hosts), "slipway:kubernetes": { version: "1.34.3" } }];
+    const hosts = Object.entries(HOSTS).map(([name, address]) => [
+      name,
+      { address, roles: ["control-plane", "worker"] },
+    ]);
+    layers = [
+      bench.accessTo(HOSTS.a),
+      { "slipway:hosts": Object.fromEntries(hosts), "slipway:kubernetes": { version: "1.34.3" } },
+    ];
   });
   beforeEach(() => bench.stack("checks", ...layers));
   afterAll(() => bench.close());
 
   test("~/.ssh/config gives the name, user, jump host and a key with a passphrase", async () => {
     await succeed(bench.run(["ssh-keygen", "-q", "-t", "ecdsa", "-N", "open sesame", "-f", bench.path("locked")]));
-    const account = await succeed(bench.slipway("init-node", "--user", "first.last", "--key", bench.path("locked.pub")));
+    const account = await succeed(
+      bench.slipway("init-node", "--user", "first.last", "--key", bench.path("locked.pub")),
+    );
     await bench.on(HOSTS.c, "echo 'Defaults requiretty' >/etc/sudoers.d/hardening");
     for (const address of [HOSTS.a, HOSTS.c]) await bench.on(address, account);
     bench.write(
@@ -31,7 +39,11 @@ needing("root")("preview of hosts as they really are", () => {
     bench.configure((config) => {
       const { "slipway:ssh": ssh, ...rest } = config;
       const { a, b, c } = config["slipway:hosts"];
-      const hosts = { a: { ...a, ssh }, b: { ...b, ssh }, c: { ...c, ssh: { address: "third", passphrase: "open sesame" } } };
+      const hosts = {
+        a: { ...a, ssh },
+        b: { ...b, ssh },
+        c: { ...c, ssh: { address: "third", passphrase: "open sesame" } },
+      };
       return { ...rest, "slipway:hosts": hosts };
     });
     await succeed(preview());
@@ -42,7 +54,10 @@ needing("root")("preview of hosts as they really are", () => {
 
   test("a wrong host key, a rejected login and a dead host are told apart", async () => {
     await succeed(bench.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", bench.path("stranger")]));
-    const known = bench.write("home/.ssh/known_hosts", `${HOSTS.a} ${await succeed(bench.run(["cat", "stranger.pub"]))}\n`);
+    const known = bench.write(
+      "home/.ssh/known_hosts",
+      `${HOSTS.a} ${await succeed(bench.run(["cat", "stranger.pub"]))}\n`,
+    );
     bench.configure({ "slipway:hosts": { b: { ssh: { privateKeyFile: "stranger" } }, c: { ssh: { port: 2200 } } } });
     const logins = () => bench.on(HOSTS.a, "journalctl -u ssh | grep -c -E 'Accepted|Failed|authenticating' || true");
     const before = await logins();
@@ -64,10 +79,16 @@ needing("root")("preview of hosts as they really are", () => {
   });
 
   test("one preview names five faults on three hosts, and changes nothing", async () => {
-    await bench.on(HOSTS.a, "ip route add 10.244.5.0/24 dev eth0; systemd-run /usr/sbin/sshd -D -p 6443 -o PidFile=none; sleep 1");
+    await bench.on(
+      HOSTS.a,
+      "ip route add 10.244.5.0/24 dev eth0; systemd-run /usr/sbin/sshd -D -p 6443 -o PidFile=none; sleep 1",
+    );
     await bench.on(HOSTS.b, "mkdir -p /etc/kubernetes/manifests; touch /etc/kubernetes/manifests/etcd.yaml");
     await bench.on(HOSTS.c, `echo ${await bench.on(HOSTS.b, "cat /etc/machine-id")} >/etc/machine-id`);
-    await bench.on(HOSTS.c, "printf '[Service]\\nExecStart=/bin/true\\n' >/etc/systemd/system/docker.service; systemctl daemon-reload");
+    await bench.on(
+      HOSTS.c,
+      "printf '[Service]\\nExecStart=/bin/true\\n' >/etc/systemd/system/docker.service; systemctl daemon-reload",
+    );
     const state = () => Promise.all(Object.values(HOSTS).map((address) => bench.survey(address, "%p %s %m %C@")));
     const before = await state();
     const said = await refused(preview());

@@ -64,7 +64,7 @@ for (const method of ["kubeadm", "binary"]) {
         const [victim] = waiting.splice(Math.max(0, waiting.indexOf(holder)), 1);
         const survivor = ADDRESSES.find((address) => address !== victim);
         const writers = [
-          await startWriter(bench, "https://127.0.0.1:6444", survivor),
+          await startWriter(bench, "https://127.0.0.1:6444", { from: survivor }),
           await startWriter(bench, `https://${VIRTUAL_IP}:8443`),
         ];
         await bench.cutOff(victim);
@@ -84,7 +84,7 @@ for (const method of ["kubeadm", "binary"]) {
       const apiServer = {
         extraArgs: {
           "default-not-ready-toleration-seconds": 77,
-          "cors-allowed-origins": '^https://a"b %i $(HOME)\\.x$',
+          "cert-dir": 'a"b %i $(HOME)\\x $',
         },
       };
       bench.configure({ "slipway:kubernetes": { apiServer: { ...apiServer, extraSans: ["api.example.com"] } } });

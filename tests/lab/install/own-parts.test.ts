@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { registries } from "../../../lab/supply/registries";
 import { stockOf } from "../../../lab/supply/stock";
 import { upstream } from "../../../lab/supply/upstream";
-import { Bench } from "../../support/bench";
+import { Bench, startTimes } from "../../support/bench";
 import { needing } from "../../support/needs";
 import { attempt, refused, succeed } from "../../support/project";
 
@@ -40,21 +40,26 @@ needing("root")("a cluster made of the user's own parts", () => {
     for (const name of PROGRAMS) copyFileSync(join(folder, name), bench.path("build", name));
     appendFileSync(bench.path("build/kubelet"), "our own build");
     await bench.stack("own", bench.accessTo(NODE), {
-      "slipway:hosts": { node: { address: NODE, roles: ["control-plane", "worker"], kubelet: { config: { maxPods: 42 } } } },
+      "slipway:hosts": {
+        node: { address: NODE, roles: ["control-plane", "worker"], kubelet: { config: { maxPods: 42 } } },
+      },
       "slipway:kubernetes": {
         version: "1.34.3",
         cni: "none",
         kubeProxy: { mode: "none" },
         endpoint: { address: OUTSIDE, port: 443, hostname: "API.example.com" },
       },
-      "slipway:etcd": { external: { endpoints: `https://${OUTSIDE}:2379`, ca: "etcd-ca.crt", cert: "etcd.crt", key: "etcd.key" } },
+      "slipway:etcd": {
+        external: { endpoints: `https://${OUTSIDE}:2379`, ca: "etcd-ca.crt", cert: "etcd.crt", key: "etcd.key" },
+      },
       "slipway:pki": { ca: { cert: "ca.crt", key: "ca.key" } },
       "slipway:downloads": { binaries: "build" },
     });
   });
   afterAll(() => bench.close());
 
-  const kubectl = (...words) => bench.kubectl("--server", `https://${OUTSIDE}`, "--tls-server-name", "api.example.com", ...words);
+  const kubectl = (...words) =>
+    bench.kubectl("--server", `https://${OUTSIDE}`, "--tls-server-name", "api.example.com", ...words);
 
   test("builds on their CA, etcd, balancer and binaries, and leaves the network to them", async () => {
     await succeed(bench.up());
@@ -75,9 +80,18 @@ needing("root")("a cluster made of the user's own parts", () => {
     bench.configure({ "slipway:kubernetes": { serviceSubnet: "10.96.0.0/12" } });
   });
 
-  test("a flag that stops the API server fails with its log, and taking it back repairs the host", async () => {
+  test("a flag that the program does not know fails before anything stops", async () => {
+    const before = await startTimes(bench.machine(NODE));
     bench.configure({ "slipway:kubernetes": { apiServer: { extraArgs: { "no-such-flag": 1 } } } });
-    expect(await refused(bench.up())).toMatch(/unknown flag: --no-such-flag[^]*slipway: node: /);
+    expect(await refused(bench.up())).toMatch(/slipway: node: kube-apiserver refuses .*unknown flag: --no-such-flag/);
+    expect(await startTimes(bench.machine(NODE))).toEqual(before);
+    bench.configure({ "slipway:kubernetes": { apiServer: null } });
+  });
+
+  test("a value that stops the API server fails with its log, and taking it back repairs the host", async () => {
+    bench.configure({ "slipway:kubernetes": { apiServer: { extraArgs: { "audit-log-format": "nonsense" } } } });
+    expect(await refused(bench.up())).toMatch(/invalid audit log format nonsense[^]*slipway: node: /);
+    expect(JSON.parse(await succeed(bench.pulumi("stack", "output", "record"))).founded).toBe(true);
     bench.configure({ "slipway:kubernetes": { apiServer: null } });
     await succeed(bench.up());
     await kubectl("get", "nodes");

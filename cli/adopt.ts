@@ -1,0 +1,82 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { Refusal, refuse } from "../core/config";
+import { readText } from "../core/config/files";
+import { allFacts, factsOf, readRecord, type ClusterRecord } from "../core/plan";
+import { ownershipProblem } from "../core/plan/ownership";
+import { passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { withPrivateFolder } from "./scratch";
+import { lookAt, pulumi, withPulumi, withStack, type Stack, type StackOptions } from "./stack";
+
+interface State {
+  readonly deployment?: {
+    readonly resources?: { readonly type: string; outputs?: { record?: unknown } }[];
+    secrets_providers?: unknown;
+    pending_operations?: unknown;
+  };
+}
+
+/** The hosts know better than the backup what has happened since. */
+async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<ClusterRecord> {
+  const { sightings } = await lookAt({ ...stack, record });
+  const foreign = stack.cluster.hosts.flatMap((host) => {
+    const facts = factsOf(sightings, host.name);
+    return (facts && ownershipProblem(host, facts, record.clusterId)) ?? [];
+  });
+  if (foreign.length > 0) throw new Refusal(foreign);
+  const settled = allFacts(sightings).flatMap((facts) => facts.settled ?? []);
+  const newer = settled.find(({ generation }) => generation !== record.generation);
+  if (newer) {
+    const what = `it has CAs of generation ${record.generation}, but the cluster has ${newer.generation}`;
+    refuse("the backup", what, "Give one that was taken after the rotation");
+  }
+  const claimed = allFacts(sightings).filter((facts) => facts.marker).length;
+  console.log(`${claimed} of ${stack.cluster.hosts.length} hosts carry the mark of cluster ${record.clusterId}.`);
+  return { ...record, versions: settled[0]?.versions ?? record.versions };
+}
+
+/** The state is encrypted anew on import, for the passphrase or key service that the stack has now. */
+function secretsProvider(stack: string): object | undefined {
+  const file = `Pulumi.${stack.split("/").at(-1)}.yaml`;
+  const { encryptionsalt: salt, secretsprovider: url, encryptedkey } = parse(readText(file)) as Record<string, string>;
+  if (encryptedkey) return { type: "cloud", state: { url, encryptedkey } };
+  return salt ? { type: "passphrase", state: { salt } } : undefined;
+}
+
+async function adoptFrom(file: string, folder: string, given: StackOptions & PassphraseOptions): Promise<void> {
+  const contents = await readBackup(file, passphraseOf(given), join(folder, "snapshot"));
+  const options = { stack: given.stack ?? contents.stack };
+  const [name, was] = [options.stack, contents.stack].map((each) => each.split("/").at(-1));
+  if (name !== was) refuse("--stack", `it is ${name}, but the backup is of ${was}`, `Use ${was}`);
+  if (!existsSync(`Pulumi.${name}.yaml`))
+    refuse(`Pulumi.${name}.yaml`, "it is not in this folder", "Put the stack file back");
+  await pulumi(options, "stack", "select", "--create");
+  const now = JSON.parse(await pulumi(options, "stack", "export")) as State;
+  if (now.deployment?.resources?.some(({ type }) => type.startsWith("command:"))) {
+    refuse(`the stack ${name}`, "it has state of its own, which would be lost", "Adopt only into an empty stack");
+  }
+
+  const state = contents.state as Required<State>;
+  const outputs = state.deployment.resources?.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs;
+  const record = readRecord(outputs?.record);
+  if (outputs === undefined || record === undefined) refuse(file, "its state has no cluster", "Give another backup");
+  await withStack(options, async (stack) => {
+    outputs.record = await updatedRecord(stack, record);
+    state.deployment.secrets_providers =
+      now.deployment?.secrets_providers ?? secretsProvider(options.stack) ?? state.deployment.secrets_providers;
+    delete state.deployment.pending_operations;
+    writeFileSync(join(folder, "state.json"), JSON.stringify(state));
+    await pulumi(options, "stack", "import", "--file", join(folder, "state.json"));
+  });
+  console.log(`The stack ${name} has its state of ${contents.created} again. Run pulumi up to catch up.`);
+}
+
+export async function adopt(file: string, options: StackOptions & PassphraseOptions): Promise<void> {
+  if (!existsSync(file)) refuse(file, "there is no such file", "Give a backup's path");
+  await withPulumi(
+    () => pulumi({}, "whoami"),
+    () => withPrivateFolder(tmpdir(), (folder) => adoptFrom(file, folder, options)),
+  );
+}

@@ -1,0 +1,73 @@
+import { createWriteStream, existsSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { snapshotDirectory } from "../components/errands/calls";
+import { runCall } from "../components/errands/errand";
+import { refuse, withRole } from "../core/config";
+import type { Route } from "../core/inspect/login";
+import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
+import { withSession, withSessions } from "../core/inspect/ssh";
+import { factsOf } from "../core/plan";
+import { isWholeSnapshot, passphraseOf, writeBackup, type PassphraseOptions } from "./backup-file";
+import { withPrivateFolder } from "./scratch";
+import { lookAt, pulumi, requireCluster, withStack, type Stack, type StackOptions } from "./stack";
+
+const MARK = "@slipway file\n";
+
+/** A login may print a banner first. */
+async function* afterMark(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  let before: Buffer | undefined = Buffer.alloc(0);
+  for await (const chunk of chunks) {
+    if (before === undefined) {
+      yield chunk;
+      continue;
+    }
+    before = Buffer.concat([before, chunk]);
+    if (!before.includes(MARK)) continue;
+    yield before.subarray(before.indexOf(MARK) + MARK.length);
+    before = undefined;
+  }
+}
+
+async function download(route: Route, path: string, target: string): Promise<void> {
+  await withSession(route, async (session) => {
+    const channel = await session.start(asRoot(route, scriptFromInput([MARK, path])));
+    channel.stderr.resume();
+    channel.end(rootInput(route, 'printf %s "$1"; cat "$2"'));
+    await pipeline(channel, afterMark, createWriteStream(target));
+  });
+}
+
+async function fetchSnapshot(stack: Stack, target: string): Promise<void> {
+  const { cluster } = stack;
+  const { sightings, errand } = await lookAt(stack);
+  const host = withRole(cluster, "etcd").find(({ name }) => factsOf(sightings, name)?.etcdMembers)?.name;
+  const route = errand.routes[host ?? ""];
+  if (host === undefined || route === undefined) refuse("etcd", "no member is healthy", "See slipway status");
+  const call = { host, script: "save", settings: { kind: "backup", directory: snapshotDirectory(cluster) } };
+  const said = await withSessions((sessions) => runCall(errand, call, sessions));
+  await download(route, /@slipway snapshot (.*)/.exec(said)?.[1] ?? "", target);
+  if (!(await isWholeSnapshot(target))) refuse(host, "its snapshot arrived damaged", "Try again");
+}
+
+export async function backup(given: string | undefined, options: StackOptions & PassphraseOptions): Promise<void> {
+  await withStack(options, async (stack) => {
+    const { clusterId } = requireCluster(stack).record;
+    const passphrase = passphraseOf(options);
+    const name = (await pulumi(options, "stack", "--show-name")).trim();
+    const created = new Date().toISOString();
+    const file = given ?? `${name.split("/").at(-1)}-${created.replace(/[-:]|\.\d+/g, "")}.slipway-backup`;
+    if (existsSync(file)) refuse(file, "it exists", "Give a new file's name");
+    if (!existsSync(dirname(file))) refuse(file, "its folder does not exist", "Make the folder");
+
+    await withPrivateFolder(dirname(file), async (folder) => {
+      const snapshot = stack.cluster.etcd.external ? undefined : join(folder, "snapshot");
+      if (snapshot) await fetchSnapshot(stack, snapshot);
+      else console.error("warning: etcd is external, so this backup holds the keys and the state, but no snapshot.");
+      const state: unknown = JSON.parse(await pulumi(options, "stack", "export", "--show-secrets"));
+      await writeBackup(join(folder, "backup"), passphrase, { clusterId, stack: name, created, state }, snapshot);
+      renameSync(join(folder, "backup"), file);
+    });
+    console.log(`Wrote ${file}. Keep it and its passphrase away from the cluster.`);
+  });
+}

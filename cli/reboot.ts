@@ -1,0 +1,42 @@
+import { whileDrained } from "../components/errands/calls";
+import { runErrand, type Call } from "../components/errands/errand";
+import { Refusal, isNode, withRole, type Host } from "../core/config";
+import { factsOf } from "../core/plan";
+import { orderOf } from "../core/plan/order";
+import { hostNamed, lookAt, withStack, type StackOptions } from "./stack";
+
+const BOOT_SECONDS = 1200;
+
+export async function reboot(names: string[], options: StackOptions): Promise<void> {
+  await withStack(options, async (stack) => {
+    const { cluster } = stack;
+    const hosts = names.length > 0 ? [...new Set(names.map((name) => hostNamed(cluster, name)))] : cluster.hosts;
+    const { sightings, errand } = await lookAt(stack);
+    const isHealthy = ({ name }: Host): boolean => factsOf(sightings, name)?.healthy ?? false;
+    // With one of them down already, the next reboot could be an outage.
+    const vital = cluster.hosts.filter((host) => host.roles.some((role) => role !== "worker"));
+    const ailing = [...new Set([...vital, ...hosts])].filter((host) => !isHealthy(host));
+    if (ailing.length > 0) {
+      throw new Refusal(
+        ailing.map(({ name }) => ({ where: name, what: "it is away or unhealthy", fix: "See slipway status" })),
+      );
+    }
+
+    const task = (host: Host): Call[] => {
+      const call = (action: string): Call => ({
+        host: host.name,
+        script: "reboot",
+        settings: { action, address: host.address },
+      });
+      const work = [
+        { ...call("go"), doing: `Rebooting ${host.name}` },
+        { ...call("back"), patience: BOOT_SECONDS },
+      ];
+      const from = withRole(cluster, "control-plane").find((other) => other !== host) ?? host;
+      return isNode(host) ? whileDrained(cluster, from, host.name, work) : work;
+    };
+    const { waves } = orderOf(hosts, { maxUnavailable: cluster.upgrade.maxUnavailable, isLive: () => true, isHealthy });
+    await runErrand({ ...errand, waves: waves.map((wave) => wave.map(task)) });
+    console.log(`Rebooted ${hosts.map(({ name }) => name).join(", ")}.`);
+  });
+}

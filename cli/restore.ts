@@ -1,0 +1,137 @@
+import { createHash, randomBytes } from "node:crypto";
+import { createReadStream, existsSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { pipeline } from "node:stream/promises";
+import { runErrand, type Call, type Waves } from "../components/errands/errand";
+import { dataOf } from "../components/etcd-cluster/render";
+import { push } from "../components/hosts/push";
+import { invocationOf } from "../components/steps/invocation";
+import { Refusal, nodesOf, refuse, withRole, type Host } from "../core/config";
+import { factsOf } from "../core/plan";
+import { initialCluster } from "../core/plan/etcd";
+import { ownershipProblem } from "../core/plan/ownership";
+import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { withPrivateFolder } from "./scratch";
+import { lookAt, requireCluster, withStack, type Look, type Stack, type StackOptions } from "./stack";
+
+type Options = StackOptions & PassphraseOptions & { readonly yes?: boolean };
+
+async function mentions(file: string, text: string): Promise<boolean> {
+  let tail: Buffer = Buffer.alloc(0);
+  for await (const chunk of createReadStream(file)) {
+    tail = Buffer.concat([tail.subarray(-text.length), chunk as Buffer]);
+    if (tail.includes(text)) return true;
+  }
+  return false;
+}
+
+/** Gives the path of a whole snapshot of this cluster, from a backup or from one of the hosts' own snapshots. */
+async function verifiedSnapshot(file: string, clusterId: string, folder: string, options: Options): Promise<string> {
+  const foreign = (): never =>
+    refuse(
+      file,
+      `it is not of this stack's cluster, ${clusterId}`,
+      "Give one that is, or use slipway adopt in an empty stack",
+    );
+  if (await isWholeSnapshot(file)) return (await mentions(file, `slipway-${clusterId}`)) ? file : foreign();
+  const snapshot = join(folder, "snapshot");
+  if ((await readBackup(file, passphraseOf(options), snapshot)).clusterId !== clusterId) foreign();
+  return (await isWholeSnapshot(snapshot)) ? snapshot : refuse(file, "it holds no snapshot", "Give another backup");
+}
+
+async function confirm(question: string): Promise<void> {
+  if (!process.stdin.isTTY) refuse("restore", "there is no terminal to confirm it on", "Add --yes");
+  const terminal = createInterface(process.stdin, process.stdout);
+  const answer = await terminal.question(`${question} Type yes to go on: `).finally(() => terminal.close());
+  if (answer.trim().toLowerCase() !== "yes") throw new Error("Nothing was touched.");
+}
+
+async function upload(snapshot: string, hosts: readonly Host[], { errand }: Look): Promise<void> {
+  const hash = createHash("sha256");
+  await pipeline(createReadStream(snapshot), hash);
+  const files = [{ path: snapshot, url: "own/snapshot.db", sum: hash.digest("hex") }];
+  await Promise.all(hosts.flatMap(({ name }) => errand.routes[name] ?? []).map((route) => push({ route, files })));
+}
+
+const on = (hosts: readonly Host[], action: string, doing?: string, more = {}): Call[][] =>
+  hosts.map((host) => [
+    {
+      host: host.name,
+      script: "restore",
+      settings: { action, data: dataOf(host), address: host.address, ...more },
+      doing: doing && `${doing} on ${host.name}`,
+    },
+  ]);
+
+const standDown = (hosts: readonly Host[]): Call[][] =>
+  hosts.map(({ name }) => [{ host: name, script: "stand-down", doing: `Stopping the control plane on ${name}` }]);
+
+function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], nodes: readonly Host[]): Waves {
+  // A new token makes a new cluster ID, so a member that missed the restore is turned away.
+  const identity = { members: initialCluster(members), token: randomBytes(8).toString("hex") };
+  return [
+    on(members, "unpack", "Unpacking the snapshot", identity),
+    standDown(controlPlanes),
+    on(members, "stop"),
+    on(members, "switch", "Setting the old data aside and starting etcd"),
+    on(members, "await"),
+    on(controlPlanes, "resume", "Starting the control plane"),
+    on(nodes, "refresh"),
+  ];
+}
+
+/** No host has etcd any more, and installing it is Pulumi's work. The snapshot waits for that on one host. */
+async function leaveSeed(snapshot: string, host: Host, controlPlanes: readonly Host[], look: Look): Promise<void> {
+  const { errand, sightings } = look;
+  const route = errand.routes[host.name] ?? refuse(host.name, "there is no route to it", "Try again");
+  const claim = invocationOf({ clusterId: errand.clusterId, sightings }, host, route, { name: "claim" });
+  await runErrand({ ...errand, waves: [[[{ host: host.name, command: claim.command, input: claim.input() }]]] });
+  await upload(snapshot, [host], look);
+  await runErrand({ ...errand, waves: [standDown(controlPlanes), on([host], "seed")] });
+  console.log(
+    `No host has etcd installed, so the snapshot waits on ${host.name}. Run pulumi up to start etcd from it.`,
+  );
+}
+
+async function restoreFrom(snapshot: string, stack: Stack, options: Options): Promise<void> {
+  const { cluster } = stack;
+  const look = await lookAt(stack);
+  const { sightings, errand } = look;
+  const foreign = cluster.hosts.flatMap((host) => {
+    const facts = factsOf(sightings, host.name);
+    return (facts && ownershipProblem(host, facts, errand.clusterId)) ?? [];
+  });
+  if (foreign.length > 0) throw new Refusal(foreign);
+  const having = (step: string, hosts: readonly Host[]): Host[] =>
+    hosts.filter(({ name }) => factsOf(sightings, name)?.ledgers.includes(step));
+  const wanted = withRole(cluster, "etcd");
+  const members = wanted.filter(({ name }) => factsOf(sightings, name)?.installed.etcd);
+  const controlPlanes = having("control-plane", cluster.hosts);
+  const first =
+    wanted.find(({ name }) => factsOf(sightings, name)) ??
+    refuse("etcd", "none of its hosts answers", "Bring one back");
+  for (const [name, sighting] of sightings) {
+    if (sighting.state === "unreachable") console.error(`warning: ${name} is left out: ${sighting.what}.`);
+  }
+  if (!options.yes) await confirm("The cluster goes back to the snapshot, and its API is away meanwhile.");
+
+  if (members.length === 0) return leaveSeed(snapshot, first, controlPlanes, look);
+  await upload(snapshot, members, look);
+  await runErrand({ ...errand, waves: restoreCalls(members, controlPlanes, having("kubelet", nodesOf(cluster))) });
+  console.log("The cluster is restored. Run pulumi up to bring it in line with the stack file.");
+}
+
+export async function restore(file: string, options: Options): Promise<void> {
+  if (!existsSync(file) || !statSync(file).isFile()) refuse(file, "there is no such file", "Give a backup's path");
+  await withStack(options, async (stack) => {
+    if (stack.record === undefined)
+      refuse("the stack", "it has no cluster", `If its state was lost, run slipway adopt ${file} first`);
+    if (stack.cluster.etcd.external) refuse("slipway:etcd.external", "it is set", "Restore that etcd where it runs");
+    const { clusterId } = requireCluster(stack).record;
+    await withPrivateFolder(tmpdir(), async (folder) =>
+      restoreFrom(await verifiedSnapshot(file, clusterId, folder, options), stack, options),
+    );
+  });
+}

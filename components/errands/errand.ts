@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../core/config";
+import type { Route } from "../../core/inspect/login";
+import { withSessions, type Outcome, type Sessions } from "../../core/inspect/ssh";
+import { wholeScript } from "../steps/scripts";
+import { argumentsOf, type Payload } from "../steps/spec";
+
+/** One script on one host: one of this folder's with its settings, or a step as SSH carries it. */
+export type Call = {
+  readonly host: string;
+  /** Shown as progress. */
+  readonly doing?: string;
+  /** The host may be dead. */
+  readonly optional?: boolean;
+  /** For how many seconds a failure is tried again. */
+  readonly patience?: number;
+} & (({ readonly script: string } & Payload) | { readonly command: string; readonly input: string });
+
+/** Waves run one after the other. The tasks of a wave run side by side, and each task's calls in order. */
+export type Waves = readonly (readonly (readonly Call[])[])[];
+
+/** Work that is done once and spans hosts. Unlike a step it leaves no record: the next plan sees what is left of it. */
+export interface Errand {
+  readonly clusterId: string;
+  readonly routes: Readonly<Record<string, Route>>;
+  readonly waves: Waves;
+}
+
+export type Reach = Omit<Errand, "waves">;
+
+async function attempt({ clusterId, routes }: Reach, call: Call, sessions: Sessions): Promise<Outcome> {
+  const route = routes[call.host];
+  if (route === undefined) throw new Error("its login is not known");
+  return sessions.use(route, (session) => {
+    if ("command" in call) return session.run(call.command, call.input);
+    // The name is the lock's, and a control plane may drain several nodes at once.
+    const step = [call.script, call.settings?.target ?? []].flat().join("-");
+    const values = argumentsOf({ settings: { step, cluster: clusterId, node: call.host, ...call.settings } });
+    return session.runScript(route, wholeScript(`${call.script}.sh`), values);
+  });
+}
+
+/** Gives what the script printed. */
+export async function runCall(errand: Reach, call: Call, sessions: Sessions): Promise<string> {
+  if (call.doing) console.log(`${call.doing}...`);
+  const deadline = Date.now() + (call.patience ?? 0) * 1000;
+  for (;;) {
+    const { code, stdout, stderr } = await attempt(errand, call, sessions).catch((error: unknown) => ({
+      code: undefined,
+      stdout: "",
+      stderr: `${call.host}: ${messageOf(error)}`,
+    }));
+    if (code === 0 || (code === undefined && call.optional)) return stdout;
+    if (Date.now() >= deadline) throw new Error(stderr.trim() || `${call.host}: the connection broke`);
+    await sleep(1000);
+  }
+}
+
+export async function runErrand(errand: Errand): Promise<void> {
+  await withSessions(async (sessions) => {
+    for (const wave of errand.waves) {
+      // A failure lets its neighbours finish, so that none is left half done.
+      const results = await Promise.allSettled(
+        wave.map(async (task) => {
+          for (const call of task) await runCall(errand, call, sessions);
+        }),
+      );
+      const failures = results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : []));
+      if (failures.length > 0) throw new Error(failures.join("\n"));
+    }
+  });
+}

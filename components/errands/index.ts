@@ -1,0 +1,129 @@
+import { randomBytes } from "node:crypto";
+import { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import { withRole } from "../../core/config";
+import type { Route } from "../../core/inspect/login";
+import { quote } from "../../core/inspect/shell";
+import type { ControlPlane } from "../control-plane";
+import type { HostRuntime } from "../host-runtime";
+import type { Hosts, Prerequisite } from "../hosts";
+import { slipwayCommand } from "../hosts/slipway-command";
+import type { PkiAuthority } from "../pki-authority";
+import type { KeptKeys } from "../pki-authority/keys";
+import { etcdCalls, retirementCalls, upgradeCalls } from "./calls";
+import type { Errand, Waves } from "./errand";
+import { rotationCalls } from "./rotation";
+
+/** The stack's `vault` output: the secrets that a later run needs after the stack file has forgotten them. */
+export interface Vault {
+  readonly format: 1;
+  readonly keys: KeptKeys;
+  /** Of the control planes. */
+  readonly routes: Readonly<Record<string, Route>>;
+}
+
+export interface OperationsArgs {
+  readonly hosts: Hosts;
+  readonly pki: PkiAuthority;
+  readonly vault?: Vault;
+}
+
+function later(): { promise: Promise<pulumi.Resource>; resolve: (resource: pulumi.Resource) => void } {
+  let resolve: (resource: pulumi.Resource) => void = () => {};
+  const promise = new Promise<pulumi.Resource>((given) => (resolve = given));
+  return { promise, resolve };
+}
+
+const describe = (waves: Waves): string[] => waves.flat(2).flatMap(({ doing }) => doing ?? []);
+
+/**
+ * What a run does once, and not as a state to keep: snapshots, evictions, drains and a rotation's stages. Each is a
+ * resource that always exists, and whose inputs are ignored while it has nothing to do.
+ */
+export class Operations extends pulumi.ComponentResource {
+  /** What comes before any host in service is touched. */
+  readonly begun: Prerequisite;
+  readonly upgraded: Prerequisite;
+  readonly vault: pulumi.Output<Vault>;
+  private readonly pending = { rotated: later(), upgraded: later() };
+
+  constructor(
+    private readonly prefix: string,
+    private readonly args: OperationsArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("slipway:index:Operations", prefix, {}, opts);
+    const { hosts, pki } = args;
+    this.begun = this.pending.rotated.promise;
+    this.upgraded = this.pending.upgraded.promise;
+    const routes = withRole(hosts.plan.cluster, "control-plane").map(
+      (host) => [host.name, hosts.routeOf(host)] as const,
+    );
+    this.vault = pki.kept.apply((keys): Vault => ({ format: 1, keys, routes: Object.fromEntries(routes) }));
+  }
+
+  /** Call it once every step is declared. It gives the run's last resource. */
+  finish(runtime: HostRuntime, controlPlane: ControlPlane, ready: pulumi.Resource): pulumi.Resource {
+    const { hosts, pki, vault } = this.args;
+    const { plan, speaker } = hosts;
+    const evictions = etcdCalls(plan);
+    const evicted = this.errand("prologue", evictions, describe(evictions), []);
+
+    const isRotating = plan.rotation?.switched === false;
+    const claims = isRotating ? plan.cluster.hosts.map(({ name }) => hosts.claimOf(name)) : [];
+    const summary = isRotating ? [`Rotating the CAs to generation ${plan.cluster.pki.generation}`] : [];
+    this.pending.rotated.resolve(
+      this.errand("rotation", rotationCalls(hosts, pki.keys, vault?.keys), summary, [evicted, ...claims]),
+    );
+
+    const upgrades = upgradeCalls(plan, speaker);
+    const staged = plan.cluster.hosts
+      .filter(({ name }) => plan.upgrade.nodes.includes(name))
+      .flatMap((host) => runtime.staged(host));
+    const upgraded = this.errand("upgrade", upgrades, describe(upgrades), [
+      ...new Set(staged),
+      ...controlPlane.steps.values(),
+    ]);
+    this.pending.upgraded.resolve(upgraded);
+
+    const retirements = retirementCalls(plan, speaker);
+    const retired = this.errand("retirement", retirements, describe(retirements), [ready, upgraded]);
+    // All else is below it, so a destroy comes to it first and has deleted nothing when it is refused.
+    const guard = new local.Command(
+      `${this.prefix}-protect`,
+      {},
+      { parent: this, dependsOn: retired, protect: plan.cluster.protect },
+    );
+    this.registerOutputs();
+    return guard;
+  }
+
+  /** @param summary What preview shows. With none there is nothing to do. */
+  private errand(
+    name: string,
+    waves: pulumi.Input<Waves>,
+    summary: readonly string[],
+    after: readonly Prerequisite[],
+  ): pulumi.Resource {
+    const { hosts, vault } = this.args;
+    const { clusterId, cluster } = hosts.plan;
+    const order = (pulumi.output(waves) as pulumi.Output<Waves>).apply((known) => {
+      const routes = [...new Set(known.flat(2).map(({ host }) => host))].flatMap((name) => {
+        const route = cluster.hosts.some((host) => host.name === name) ? hosts.routeOf({ name }) : vault?.routes[name];
+        return route ? [[name, route] as const] : [];
+      });
+      const errand: Errand = { clusterId, routes: Object.fromEntries(routes), waves: known };
+      return JSON.stringify({ ...errand, run: randomBytes(4).toString("hex") });
+    });
+    const create = [slipwayCommand("errand"), ...summary.map(quote)].join(" \\\n  ");
+    return new local.Command(
+      `${this.prefix}-${name}`,
+      { ...(summary.length > 0 && { create, stdin: pulumi.secret(order) }), addPreviousOutputInEnv: false },
+      {
+        parent: this,
+        dependsOn: after.filter((resource) => resource !== undefined),
+        ignoreChanges: summary.length > 0 ? [] : ["create", "stdin"],
+      },
+    );
+  }
+}

@@ -1,0 +1,67 @@
+#!/bin/bash
+# Drains, uncordons or deletes a node, from a control plane. A cordon that somebody else set is left in place.
+source "${0%/*}/step.sh"
+
+field() { kube get node "$target" --ignore-not-found -o "jsonpath=$1"; }
+
+look() { found=$(field '{.metadata.name}') && ready=$(field '{.status.conditions[?(@.type=="Ready")].status}'); }
+
+# The mark and the cordon are one write, so a run that is killed cannot leave a cordon that nobody will lift.
+cordon() {
+  [[ -n $(field '{.spec.unschedulable}') ]] ||
+    kube patch node "$target" -p '{"metadata":{"annotations":{"slipway/cordoned":"true"}},"spec":{"unschedulable":true}}'
+}
+
+uncordon() {
+  local mark
+  mark=$(field '{.metadata.annotations.slipway/cordoned}') || return
+  [[ -z $mark ]] || kube patch node "$target" -p '{"metadata":{"annotations":{"slipway/cordoned":null}},"spec":{"unschedulable":null}}'
+}
+
+blocking_budgets() {
+  local namespace name selector
+  # shellcheck disable=SC2016 # These are the template's variables.
+  kube get pdb --all-namespaces -o go-template='{{range .items}}{{if not .status.disruptionsAllowed}}{{.metadata.namespace}} {{.metadata.name}} {{with .spec.selector}}{{range $key, $value := .matchLabels}}{{$key}}={{$value}},{{end}}{{end}}{{"\n"}}{{end}}{{end}}' |
+    while read -r namespace name selector; do
+      if [[ -n $(kube get pods -n "$namespace" -l "${selector%,}" --field-selector "spec.nodeName=$target" -o name) ]]; then
+        echo "$namespace/$name"
+      fi
+    done
+}
+
+drain() {
+  local options=(--ignore-daemonsets --delete-emptydir-data --force "--timeout=${setting[timeout]}") budgets
+  # Nothing will ever confirm that a dead node's pods have ended.
+  [[ $ready == True ]] || options+=(--disable-eviction --skip-wait-for-delete-timeout=1)
+  wait_for 60 "the API to cordon $target" "" cordon
+  kube drain "$target" "${options[@]}" --request-timeout=0 &>"$work/said" && return
+  wait_for 60 "the API to uncordon $target" "" uncordon
+  budgets=$(blocking_budgets | xargs)
+  [[ -z $budgets ]] ||
+    fail "the disruption budget $budgets blocks the drain of $target, which is uncordoned again. Make room in it, and try again."
+  fail "$target was not drained in ${setting[timeout]}, and is uncordoned again. Raise slipway:upgrade.drainTimeout, or see why: $(tail -n 3 "$work/said")"
+}
+
+volumes_are_detached() {
+  local nodes
+  nodes=$(kube get volumeattachments -o 'jsonpath={.items[*].spec.nodeName}') && [[ " $nodes " != *" $target "* ]]
+}
+
+serves() { look && [[ $ready == True ]] && kube get --raw "/api/v1/nodes/$target/proxy/healthz"; }
+
+enter "$@"
+target=${setting[target]}
+wait_for 120 "the API" "" look
+case ${setting[action]} in
+  drain) drain ;;
+  uncordon)
+    wait_for 300 "$target to be Ready" "" serves
+    wait_for 60 "the API to uncordon $target" "" uncordon
+    ;;
+  delete)
+    [[ -n $found ]] || exit 0
+    drain
+    [[ $ready != True ]] || wait_for 300 "the volumes of $target to be detached" "" volumes_are_detached
+    wait_for 60 "the API to delete $target" "" kube delete node "$target" --ignore-not-found
+    ;;
+esac

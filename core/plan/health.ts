@@ -1,0 +1,73 @@
+import { nodesOf, type Cluster, type Role } from "../config";
+import { allFacts, clusterNodes, factsOf, type ClusterNode, type Member, type Sightings } from "./facts";
+
+export interface HostHealth {
+  readonly name: string;
+  readonly address: string;
+  readonly roles: readonly Role[];
+  readonly reachable: boolean;
+  readonly node?: Omit<ClusterNode, "name" | "ours">;
+  readonly versions: Readonly<Record<string, string>>;
+  /** When each certificate ends, by its file. */
+  readonly certificates: Readonly<Record<string, string>>;
+}
+
+/** What `slipway status --json` prints. */
+export interface Health {
+  readonly healthy: boolean;
+  readonly problems: readonly string[];
+  readonly hosts: readonly HostHealth[];
+  readonly etcd: readonly Member[];
+  readonly lastBackup: string | null;
+}
+
+const dateOf = (time: number): string => new Date(time).toISOString();
+
+function* problemsOf(cluster: Cluster, sightings: Sightings, now: number): Iterable<string> {
+  for (const [name, sighting] of sightings) {
+    if (sighting.state === "unreachable") yield `${name}: ${sighting.what}`;
+    if (sighting.state !== "seen") continue;
+    const { marker, healthy, steps, certificates } = sighting.facts;
+    if (!marker) yield `${name}: nothing is installed on it`;
+    if (!healthy) yield `${name}: its etcd member or API server is not healthy`;
+    const stopped = Object.values(steps).flatMap(({ drift }) =>
+      drift.filter((line) => line.endsWith("is not running")),
+    );
+    yield* stopped.map((line) => `${name}: ${line}`);
+    for (const [path, end] of Object.entries(certificates)) if (end < now) yield `${name}: ${path} has expired`;
+  }
+  const nodes = clusterNodes(sightings);
+  if (nodes === undefined) return yield "no API server answers";
+  for (const { name } of nodesOf(cluster)) {
+    if (!nodes.find((node) => node.name === name)?.ready) yield `${name}: its node is not Ready`;
+  }
+}
+
+export function healthOf(cluster: Cluster, sightings: Sightings, now: number): Health {
+  const etcd = allFacts(sightings).find((facts) => facts.etcdMembers)?.etcdMembers ?? [];
+  const ailing = etcd.filter((member) => !member.healthy || member.learner);
+  const problems = [
+    ...problemsOf(cluster, sightings, now),
+    ...ailing.map(({ name, address }) => `etcd: the member ${name ?? address} does not vote`),
+  ];
+  const backups = allFacts(sightings).flatMap((facts) => facts.lastBackup ?? []);
+  const hosts = cluster.hosts.map(({ name, address, roles }): HostHealth => {
+    const facts = factsOf(sightings, name);
+    const node = clusterNodes(sightings)?.find((each) => each.name === name);
+    return {
+      ...{ name, address, roles, reachable: facts !== undefined },
+      node: node && { ready: node.ready, version: node.version, cordoned: node.cordoned },
+      versions: facts?.installed ?? {},
+      certificates: Object.fromEntries(
+        Object.entries(facts?.certificates ?? {}).map(([path, end]) => [path, dateOf(end)]),
+      ),
+    };
+  });
+  return {
+    healthy: problems.length === 0,
+    problems,
+    hosts,
+    etcd,
+    lastBackup: backups.length > 0 ? dateOf(Math.max(...backups)) : null,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Cluster, Problem } from "../config";
+import { allFacts, factsOf, type Sightings } from "./facts";
+import type { Settled } from "./record";
+
+export interface Rotation {
+  /** Whether every host has its new certificates already, so that only the old CAs are left to drop. */
+  readonly switched: boolean;
+}
+
+const where = "slipway:pki.generation";
+
+/** @param alsoUnderWay What else this run would do that a rotation cannot share a run with. */
+export function planRotation(
+  cluster: Cluster,
+  sightings: Sightings,
+  settled: Settled | undefined,
+  alsoUnderWay: readonly string[],
+): { changes?: Rotation; problems: Problem[]; warnings: Problem[] } {
+  const wanted = cluster.pki.generation;
+  const refusal = (what: string, fix: string): { problems: Problem[]; warnings: [] } => ({
+    problems: [{ where, what: `it is ${wanted}, but ${what}`, fix }],
+    warnings: [],
+  });
+  if (settled === undefined) return { problems: [], warnings: [] };
+  const marks = allFacts(sightings).flatMap((facts) => facts.rotation ?? []);
+  const begun = Math.max(settled.generation, ...marks.map((mark) => mark.generation));
+  if (wanted < begun) return refusal(`the cluster has CAs of generation ${begun}`, `Use ${begun}`);
+  if (wanted === settled.generation) return { problems: [], warnings: [] };
+  if (begun !== settled.generation && begun !== wanted)
+    return refusal(`the rotation to ${begun} is not finished`, `Use ${begun} first`);
+
+  if (begun !== wanted) {
+    const missing = cluster.hosts.filter(({ name }) => {
+      const facts = factsOf(sightings, name);
+      return !facts?.marker || !facts.healthy;
+    });
+    const fix = `Keep ${settled.generation} until a run has made the cluster whole`;
+    if (missing.length > 0)
+      return refusal(`${missing.map(({ name }) => name).join(", ")} is new, away or unhealthy`, fix);
+    if (alsoUnderWay.length > 0) return refusal(`this run also holds ${alsoUnderWay.join(" and ")}`, fix);
+  }
+  const warning = {
+    where,
+    what: "the CAs are rotated, after which old kubeconfigs stop working",
+    fix: "Fetch a new one, and restart your pods that talk to the API, since most read the CA only once",
+  };
+  const switched = marks.some((mark) => mark.generation === wanted && mark.switched);
+  return { changes: { switched }, problems: [], warnings: [warning] };
+}

@@ -1,0 +1,93 @@
+import { gt, lt, minor, rsort } from "semver";
+import { nodesOf, withRole, type Cluster, type Problem } from "../config";
+import { VERSION_KEYS, minorOf, type Versions } from "../config/versions";
+import type { EtcdChanges } from "./etcd";
+import { allFacts, clusterNodes, factsOf, type Sightings } from "./facts";
+import type { Settled } from "./record";
+
+const ROLLED = ["kubernetes", "etcd", "containerd"] as const;
+/** etcd 3.7 cannot take over from an earlier 3.6. */
+const ETCD_GATE = "3.6.11";
+
+export interface Upgrade {
+  /** Whether the cluster's own versions change, and not only those of a worker that catches up. */
+  readonly isUnderWay: boolean;
+  /** The nodes to drain, upgrade and uncordon. */
+  readonly nodes: readonly string[];
+}
+
+function* versionProblems(wanted: Versions, settled: Settled, sightings: Sightings): Iterable<Problem> {
+  for (const component of ROLLED) {
+    const [where, was, target] = [VERSION_KEYS[component], settled.versions[component], wanted[component]];
+    // An upgrade that stopped half way has left the record behind.
+    const onHosts = allFacts(sightings).flatMap(({ installed, settled }) =>
+      [installed[component], component === "kubernetes" ? settled?.versions.kubernetes : undefined].filter(
+        (each) => each !== undefined,
+      ),
+    );
+    const [newest = was] = rsort([was, ...onHosts]);
+    if (gt(newest, target)) {
+      yield {
+        where,
+        what: `it is ${target}, but the cluster runs ${newest}, and cannot be downgraded`,
+        fix: `Use "${newest}" or later`,
+      };
+    } else if (component !== "containerd" && minor(target) > minor(was) + 1) {
+      const next = minorOf(was).replace(/\d+$/, `${minor(was) + 1}`);
+      yield {
+        where,
+        what: `it is ${target}, but the cluster runs ${was}, and cannot skip a minor`,
+        fix: `Upgrade to ${next} first`,
+      };
+    } else if (component === "etcd" && minor(target) > minor(was) && lt(was, ETCD_GATE)) {
+      yield {
+        where,
+        what: `it is ${target}, which cannot follow ${was}`,
+        fix: `Upgrade to ${ETCD_GATE} or a later 3.6 first`,
+      };
+    }
+  }
+}
+
+export function planUpgrade(
+  cluster: Cluster,
+  wanted: Versions,
+  sightings: Sightings,
+  settled: Settled | undefined,
+  etcd: EtcdChanges,
+): { changes: Upgrade; problems: Problem[] } {
+  if (settled === undefined) return { changes: { isUnderWay: false, nodes: [] }, problems: [] };
+  const changed = ROLLED.filter((component) => wanted[component] !== settled.versions[component]);
+  const cordoned = (clusterNodes(sightings) ?? []).flatMap((node) => (node.cordoned === "by-slipway" ? node.name : []));
+  const nodes = nodesOf(cluster)
+    .map(({ name }) => name)
+    .filter((name) => {
+      const facts = factsOf(sightings, name);
+      const isBehind = (["kubernetes", "containerd"] as const).some(
+        (part) => (facts?.installed[part] ?? wanted[part]) !== wanted[part],
+      );
+      return facts?.joined && (isBehind || cordoned.includes(name));
+    });
+
+  const problems = [...versionProblems(wanted, settled, sightings)];
+  const isNew = (name: string): boolean =>
+    sightings.get(name)?.state !== "unreachable" && !factsOf(sightings, name)?.marker;
+  const newcomers = new Set([
+    ...etcd.join,
+    ...withRole(cluster, "control-plane")
+      .map(({ name }) => name)
+      .filter(isNew),
+  ]);
+  // Once an upgrade has begun it cannot be taken back, so it must not stand in the way of replacing a host that died.
+  const hasBegun = allFacts(sightings).some((facts) =>
+    changed.some((part) => [facts.installed[part], facts.settled?.versions[part]].includes(wanted[part])),
+  );
+  if (changed[0] !== undefined && !hasBegun && newcomers.size > 0 && problems.length === 0) {
+    problems.push({
+      where: VERSION_KEYS[changed[0]],
+      what: `it changes from ${settled.versions[changed[0]]} in the run that adds ${[...newcomers].join(", ")}`,
+      fix: "Add control planes and etcd members in one run, and upgrade in the next",
+    });
+  }
+  return { changes: { isUnderWay: changed.length > 0, nodes }, problems };
+}
