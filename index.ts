@@ -1,7 +1,7 @@
-import { RunError } from "@pulumi/pulumi";
 import { Refusal } from "./core/config";
 import { labProvider } from "./lab";
 import { kubernetes, type Outputs } from "./stacks/kubernetes";
+import { runErrorOf } from "./stacks/refusal";
 import { loadStack, survey } from "./stacks/survey";
 
 const NAME = "cluster";
@@ -12,6 +12,6 @@ export = async function main(): Promise<Outputs> {
     const provider = cluster.machines.provider === "lab" ? labProvider : undefined;
     return kubernetes(NAME, await survey(NAME, cluster, provider));
   } catch (error) {
-    throw error instanceof Refusal ? new RunError(error.message) : error;
+    throw error instanceof Refusal ? runErrorOf(error) : error;
   }
 };

@@ -11,6 +11,7 @@ import { inspect, inspectHost } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions } from "../core/inspect/ssh";
 import { hostFindings, planCluster, readRecord, recordOf, type ClusterRecord, type Plan } from "../core/plan";
+import { runErrorOf } from "./refusal";
 
 /** Whoever makes a stack's machines. */
 export interface MachineProvider {
@@ -50,7 +51,7 @@ async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: 
   const sighting = await withSessions((sessions) => inspectHost(cluster, host, route, sessions));
   const { faults, warnings } = hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]]));
   for (const warning of warnings) void pulumi.log.warn(describe(warning));
-  if (faults.length > 0) throw new pulumi.RunError(new Refusal(faults).message);
+  if (faults.length > 0) throw runErrorOf(new Refusal(faults));
 }
 
 /** Inspects the hosts and plans the run. Nothing that touches a host is declared unless the plan stands. */

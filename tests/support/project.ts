@@ -52,7 +52,7 @@ export class Project {
 
   constructor(env = {}) {
     copyFileSync(join(ROOT, "Pulumi.yaml"), this.path("Pulumi.yaml"));
-    for (const name of ["index.ts", "node_modules"]) symlinkSync(join(ROOT, name), this.path(name));
+    for (const name of ["index.ts", "package.json", "node_modules"]) symlinkSync(join(ROOT, name), this.path(name));
     for (const name of ["home", "state"]) mkdirSync(this.path(name));
     this.env = {
       ...process.env,

@@ -17,7 +17,7 @@ export const BASE = {
   "slipway:kubernetes": { version: "1.34.3" },
 };
 
-export const clusterOf = (...layers) => loadCluster(structuredClone(layers.reduce(overlay, BASE)), ".");
+export const clusterOf = (...layers) => loadCluster(JSON.parse(JSON.stringify(layers.reduce(overlay, BASE))), ".");
 
 export function problemsOf(work) {
   try {
