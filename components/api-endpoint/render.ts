@@ -56,7 +56,8 @@ ${peers.map((peer) => `    ${peer.address}\n`).join("")}  }`;
   virtual_router_id ${Number(virtualIp.split(".")[3]) || 255}
   state BACKUP
   nopreempt
-  advert_int 1
+  version 3
+  advert_int 0.5
   garp_master_refresh 30${peers.length > 0 ? unicast : ""}
   virtual_ipaddress {
     ${virtualIp}/32
@@ -72,7 +73,8 @@ ${peers.map((peer) => `    ${peer.address}\n`).join("")}  }`;
     ],
     // A host whose proxy is down must let go of the address.
     unit: ["BindsTo=slipway-haproxy.service", "After=slipway-haproxy.service"],
-    service: ["KillMode=mixed"],
+    // On a busy host it must still speak within a second and a half, or another takes the address.
+    service: ["KillMode=mixed", "Nice=-10"],
   });
   return [{ path: KEEPALIVED_CONFIG, content }, unit];
 }

@@ -19,14 +19,21 @@ test("a backup gives back what went in, and any damage is refused", async () => 
 
   const whole = readFileSync(backup);
   const flipped = (at) => Buffer.from(whole.map((byte, index) => (index === at ? byte ^ 1 : byte)));
-  for (const damaged of [flipped(20), flipped(5000), flipped(whole.length - 1), whole.subarray(0, -1), whole.subarray(0, 30)]) {
+  for (const damaged of [
+    flipped(20),
+    flipped(5000),
+    flipped(whole.length - 1),
+    whole.subarray(0, -1),
+    whole.subarray(0, 30),
+  ]) {
     writeFileSync(backup, damaged);
     await expect(readBackup(backup, "sesame", out)).rejects.toThrow("it is damaged");
   }
 });
 
 // Written by the first release. It must open in every later one.
-const FORMAT_1 = "c2xpcHdheS1iYWNrdXAgMQp+hNhmR3n4Ijfemonc/MSFFTVvZJ35jtqePOG1iguSRfCgIOIeUw2WH6JcdW/t+vRv/cyg9ucb2tJcVHlVou49218dB1+jyAnNHICkterCG9lqJCL15w+nesM/HpVLe68WdG20gr3NrWYTyuyD4GF6S/hdEK2Ecto6/+IvrDEIlJ1nD/YSE+moAsDuGjtoIkAAe5yJ72RuJhk=";
+const FORMAT_1 =
+  "c2xpcHdheS1iYWNrdXAgMQp+hNhmR3n4Ijfemonc/MSFFTVvZJ35jtqePOG1iguSRfCgIOIeUw2WH6JcdW/t+vRv/cyg9ucb2tJcVHlVou49218dB1+jyAnNHICkterCG9lqJCL15w+nesM/HpVLe68WdG20gr3NrWYTyuyD4GF6S/hdEK2Ecto6/+IvrDEIlJ1nD/YSE+moAsDuGjtoIkAAe5yJ72RuJhk=";
 
 test("a backup of format 1 opens", async () => {
   writeFileSync(backup, Buffer.from(FORMAT_1, "base64"));

@@ -1,7 +1,18 @@
 import fc from "fast-check";
 import { withRole } from "../../core/config";
 import { orderFor, planCluster } from "../../core/plan";
-import { AWAY, CLUSTER_ID, SEEDED, bareFacts, clusterOf, liveFacts, problemsOf, recordFor, seen, sightingsOf } from "../support/stacks";
+import {
+  AWAY,
+  CLUSTER_ID,
+  SEEDED,
+  bareFacts,
+  clusterOf,
+  liveFacts,
+  problemsOf,
+  recordFor,
+  seen,
+  sightingsOf,
+} from "../support/stacks";
 
 const quorum = (voters) => Math.floor(voters / 2) + 1;
 
@@ -15,7 +26,12 @@ function observe(was, wanted, stateOf = () => "up", more = {}) {
     if (old === undefined || stateOf(host.name) === "blank") return seen(bareFacts(host));
     if (stateOf(host.name) === "down") return AWAY;
     const healthy = !old.roles.includes("etcd") || (hasQuorum && stateOf(host.name) === "up");
-    return seen({ ...liveFacts(old), healthy, etcdMembers: healthy && old.roles.includes("etcd") ? list : undefined, ...more });
+    return seen({
+      ...liveFacts(old),
+      healthy,
+      etcdMembers: healthy && old.roles.includes("etcd") ? list : undefined,
+      ...more,
+    });
   });
 }
 
@@ -24,9 +40,15 @@ const planOf = (was, wanted, ...rest) => planCluster(wanted, CLUSTER_ID, recordF
 test("no accepted plan, for any edit and any hosts down, goes below quorum or wipes a member", () => {
   const roles = fc.subarray(["control-plane", "etcd", "worker"]);
   const state = fc.constantFrom("up", "up", "up", "up", "up", "down", "stopped", "blank");
-  const host = fc.record({ was: roles, edit: fc.oneof({ arbitrary: fc.constant(undefined), weight: 3 }, roles), state });
+  const host = fc.record({
+    was: roles,
+    edit: fc.oneof({ arbitrary: fc.constant(undefined), weight: 3 }, roles),
+    state,
+  });
   const layout = (rolesOfEach) => {
-    const entries = rolesOfEach.flatMap((given, n) => (given.length > 0 ? [[`h${n}`, { address: `10.0.0.${n + 1}`, roles: given }]] : []));
+    const entries = rolesOfEach.flatMap((given, n) =>
+      given.length > 0 ? [[`h${n}`, { address: `10.0.0.${n + 1}`, roles: given }]] : [],
+    );
     return clusterOf({ "slipway:hosts": { m: undefined, w: undefined, ...Object.fromEntries(entries) } });
   };
   const tally = { refused: 0, evicting: 0, joining: 0 };
@@ -69,7 +91,14 @@ test("no accepted plan, for any edit and any hosts down, goes below quorum or wi
 
 describe("an upgrade", () => {
   const on = (kubernetes, etcd = "3.6.17", containerd = "2.2.10", more = {}) =>
-    clusterOf({ "slipway:kubernetes": { version: kubernetes }, "slipway:etcd": { version: etcd }, "slipway:containerd": { version: containerd } }, more);
+    clusterOf(
+      {
+        "slipway:kubernetes": { version: kubernetes },
+        "slipway:etcd": { version: etcd },
+        "slipway:containerd": { version: containerd },
+      },
+      more,
+    );
 
   test.each([
     [on("1.34.3"), on("1.34.2"), "cannot be downgraded"],
@@ -77,7 +106,11 @@ describe("an upgrade", () => {
     [on("1.34.3"), on("1.34.3", "3.6.5"), "cannot be downgraded"],
     [on("1.34.3", "3.6.5"), on("1.34.3", "3.7.1"), "Upgrade to 3.6.11"],
     [on("1.34.3"), on("1.34.3", "3.6.17", "2.1.0"), "cannot be downgraded"],
-    [on("1.33.4"), on("1.34.3", "3.6.17", "2.2.10", { "slipway:hosts": { m: { count: 5 } } }), "in the run that adds m-4, m-5"],
+    [
+      on("1.33.4"),
+      on("1.34.3", "3.6.17", "2.2.10", { "slipway:hosts": { m: { count: 5 } } }),
+      "in the run that adds m-4, m-5",
+    ],
     [on("1.33.4"), on("1.34.3", "3.6.17", "2.2.10", { "slipway:pki": { generation: 2 } }), "also holds an upgrade"],
   ])("is refused (%#)", (was, wanted, message) => {
     expect(problemsOf(() => planOf(was, wanted))).toEqual([expect.stringContaining(message)]);
@@ -94,12 +127,19 @@ describe("an upgrade", () => {
   test.each([
     ["20%", [2, 2, 2, 2, 2, 1]],
     [4, [4, 4, 3]],
-  ])("with maxUnavailable %s takes control planes singly, the unhealthy first, and then workers in batches", (maxUnavailable, batches) => {
-    const cluster = clusterOf({ "slipway:hosts": { w: { count: 11 } }, "slipway:upgrade": { maxUnavailable } });
-    const { waves } = orderFor(planOf(cluster, cluster, (name) => (name === "m-3" ? "stopped" : "up")), cluster.hosts, "kubelet");
-    expect(waves.slice(0, 3).map((wave) => wave.map(({ name }) => name))).toEqual([["m-3"], ["m-1"], ["m-2"]]);
-    expect(waves.slice(3).map((wave) => wave.length)).toEqual(batches);
-  });
+  ])(
+    "with maxUnavailable %s takes control planes singly, the unhealthy first, and then workers in batches",
+    (maxUnavailable, batches) => {
+      const cluster = clusterOf({ "slipway:hosts": { w: { count: 11 } }, "slipway:upgrade": { maxUnavailable } });
+      const { waves } = orderFor(
+        planOf(cluster, cluster, (name) => (name === "m-3" ? "stopped" : "up")),
+        cluster.hosts,
+        "kubelet",
+      );
+      expect(waves.slice(0, 3).map((wave) => wave.map(({ name }) => name))).toEqual([["m-3"], ["m-1"], ["m-2"]]);
+      expect(waves.slice(3).map((wave) => wave.length)).toEqual(batches);
+    },
+  );
 });
 
 test("a rotation that was cut off goes on where it is safe to, and cannot be taken back", () => {
@@ -108,11 +148,15 @@ test("a rotation that was cut off goes on where it is safe to, and cannot be tak
   expect(planOf(first, second, undefined, marked(false)).rotation).toEqual({ switched: false });
   expect(planOf(first, second, undefined, marked(true)).rotation).toEqual({ switched: true });
   expect(problemsOf(() => planOf(first, first, undefined, marked(false)))).toEqual([expect.stringContaining("Use 2")]);
-  expect(problemsOf(() => planOf(first, second, (name) => (name === "w-1" ? "down" : "up")))).toEqual([expect.stringContaining("w-1 is new, away")]);
+  expect(problemsOf(() => planOf(first, second, (name) => (name === "w-1" ? "down" : "up")))).toEqual([
+    expect.stringContaining("w-1 is new, away"),
+  ]);
 });
 
 test("a marker from a newer Slipway is refused", () => {
   const cluster = clusterOf();
-  const problems = problemsOf(() => planOf(cluster, cluster, undefined, { marker: { format: 2, clusterId: CLUSTER_ID, node: "x" } }));
+  const problems = problemsOf(() =>
+    planOf(cluster, cluster, undefined, { marker: { format: 2, clusterId: CLUSTER_ID, node: "x" } }),
+  );
   expect(problems[0]).toContain("from a newer Slipway");
 });

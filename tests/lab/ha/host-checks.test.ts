@@ -29,7 +29,7 @@ needing("root")("preview of hosts as they really are", () => {
     const account = await succeed(
       bench.slipway("init-node", "--user", "first.last", "--key", bench.path("locked.pub")),
     );
-    await bench.on(HOSTS.c, "echo 'Defaults requiretty' >/etc/sudoers.d/hardening");
+    await bench.on(HOSTS.c, "umask 337; echo 'Defaults requiretty' >/etc/sudoers.d/hardening");
     for (const address of [HOSTS.a, HOSTS.c]) await bench.on(address, account);
     bench.write(
       "home/.ssh/config",
