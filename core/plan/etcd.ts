@@ -48,6 +48,13 @@ function withoutQuorum(wanted: readonly Host[], sightings: Sightings, record?: C
   const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, { roles }]) =>
     roles.includes("etcd") ? name : [],
   );
+  // Hosts that left the stack file are not inspected, so these may well be healthy.
+  if (record && !wanted.some(({ name }) => recorded.includes(name))) {
+    return refusal(
+      `this would remove ${recorded.join(", ")}, and so every member that has its data`,
+      `Add the new members in one run and remove the old in the next, ${RESTORE}`,
+    );
+  }
   if (record && recorded.sort().join() !== wanted.map(({ name }) => name).join()) {
     return refusal(
       `it has no quorum, so its members must stay ${recorded.join(", ")}`,

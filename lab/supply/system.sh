@@ -5,7 +5,7 @@ mkdir -p "$1"/{packages,extras}
 cd "$1"
 export PACKAGES=$PWD/packages
 export SERVED="curl ca-certificates iproute2 iptables nftables ipset haproxy keepalived openssl
-  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld"
+  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld netbase"
 
 # shellcheck disable=SC2016 # The hooks' shell expands them.
 mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink \

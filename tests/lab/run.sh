@@ -6,4 +6,4 @@ while [[ ${1:--} != -* ]]; do
   paths+=("/tests/lab/(.*/)?${1}[/.]")
   shift
 done
-exec npx jest "${paths[@]}" --runInBand --verbose "$@" --selectProjects lab
+exec npx jest "${paths[@]}" --runInBand --reporters default --reporters ./tests/support/progress.js "$@" --selectProjects lab

@@ -153,6 +153,14 @@ test("a rotation that was cut off goes on where it is safe to, and cannot be tak
   ]);
 });
 
+test("the last running control plane cannot go in the run that adds its successor", () => {
+  const around = (hosts) => clusterOf({ "slipway:hosts": { m: { roles: ["etcd"] }, ...hosts } });
+  const was = around({ old: { address: "10.0.0.5", roles: ["control-plane"] } });
+  const wanted = around({ next: { address: "10.0.0.6", roles: ["control-plane"] } });
+  expect(problemsOf(() => planOf(was, wanted))).toEqual([expect.stringContaining("remove old, and so the last")]);
+  expect(problemsOf(() => planOf(was, wanted, undefined, { reachesApi: false }))).toEqual([]);
+});
+
 test("a marker from a newer Slipway is refused", () => {
   const cluster = clusterOf();
   const problems = problemsOf(() =>

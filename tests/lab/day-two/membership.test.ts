@@ -31,7 +31,7 @@ needing("root")(`membership under ${method}`, () => {
     await makeHosts(bench, "m2", "m3", "w1");
     setHosts(bench, "m2");
     expect(await refused(bench.pulumi("preview"))).toContain(
-      "this would remove m1, and so the last running control plane",
+      "this would remove m1, and so every member that has its data",
     );
   });
 

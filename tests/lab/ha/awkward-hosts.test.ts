@@ -68,7 +68,7 @@ EOF
     await bench.makeHosts({ gate: GATE });
     await bench.makeHosts({ "Node-A.Example.COM": A, "node-b": B }, { dataDir: "/data" });
     await succeed(bench.run(["ip", "link", "add", "inner", "up", "type", "bridge"]));
-    await Promise.all([setUpGate(), bench.install(A, "firewalld"), bench.install(B, "ufw")]);
+    await Promise.all([setUpGate(), bench.install(A, "firewalld netbase"), bench.install(B, "ufw")]);
     await Promise.all(Object.values(NODES).map(makeAwkward));
     await bench.on(A, `systemctl start firewalld; firewall-cmd --add-port=${login.port}/tcp`);
     await bench.on(B, `sed -i 's|^IPT_SYSCTL=.*||' /etc/default/ufw; ufw allow ${login.port}/tcp; ufw --force enable`);

@@ -1,0 +1,31 @@
+import { succeed } from "./project";
+
+const namesIn = (said, verbs) =>
+  [...said.matchAll(new RegExp(` command:\\S+ (\\S+) (?:${verbs})`, "g"))].map(([, name]) => name);
+
+/** How many commands the next run would change. */
+export async function stepsAhead(project) {
+  return new Set(namesIn(await succeed(project.pulumi("preview")), "create|update|delete")).size;
+}
+
+/**
+ * Runs `pulumi up`, and kills it that many seconds into that step, or as the step ends. Says where that was.
+ * @param begun The steps that earlier runs of this operation have begun. This run's are added.
+ */
+export async function killUp(project, begun, { step, seconds }) {
+  const { child, result, done } = project.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"]);
+  let victim, since, timer;
+  const kill = () => child.kill("SIGKILL");
+  child.stdout.on("data", () => {
+    const names = namesIn(result.stdout, "creating|updating|deleting");
+    for (const name of names) begun.add(name);
+    if (victim === undefined && names.length > 0 && begun.size > step) {
+      [victim, since, timer] = [names.at(-1), Date.now(), setTimeout(kill, seconds * 1000)];
+    }
+    if (namesIn(result.stdout, "created|updated|deleted").includes(victim)) kill();
+  });
+  const { code, said } = await done;
+  clearTimeout(timer);
+  if (code !== null) throw new Error(`It ended with ${code} before it was killed:\n${said.slice(-6000)}`);
+  return `${((Date.now() - since) / 1000).toFixed(1)} s into ${victim}`;
+}
