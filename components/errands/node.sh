@@ -6,6 +6,11 @@ field() { kube get node "$target" --ignore-not-found -o "jsonpath=$1"; }
 
 look() { found=$(field '{.metadata.name}') && ready=$(field '{.status.conditions[?(@.type=="Ready")].status}'); }
 
+serves() { look && [[ $ready == True ]] && kube get --raw "/api/v1/nodes/$target/proxy/healthz" --request-timeout=5s; }
+
+# A node that has just died is Ready for another minute.
+is_alive_or_dead() { serves || { look && [[ $ready != True ]]; }; }
+
 # The mark and the cordon are one write, so a run that is killed cannot leave a cordon that nobody will lift.
 cordon() {
   [[ -n $(field '{.spec.unschedulable}') ]] ||
@@ -31,6 +36,7 @@ blocking_budgets() {
 
 drain() {
   local options=(--ignore-daemonsets --delete-emptydir-data --force "--timeout=${setting[timeout]}") budgets
+  wait_for 180 "the kubelet of $target to answer, or its node to be NotReady" "" is_alive_or_dead
   # Nothing will ever confirm that a dead node's pods have ended.
   [[ $ready == True ]] || options+=(--disable-eviction --skip-wait-for-delete-timeout=1)
   wait_for 60 "the API to cordon $target" "" cordon
@@ -46,8 +52,6 @@ volumes_are_detached() {
   local nodes
   nodes=$(kube get volumeattachments -o 'jsonpath={.items[*].spec.nodeName}') && [[ " $nodes " != *" $target "* ]]
 }
-
-serves() { look && [[ $ready == True ]] && kube get --raw "/api/v1/nodes/$target/proxy/healthz"; }
 
 enter "$@"
 target=${setting[target]}

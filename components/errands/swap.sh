@@ -5,8 +5,7 @@ enter "$@"
 touch "$state/owned/$step"
 install_downloads
 for program in containerd kubelet; do
-  started=$(systemctl show --timestamp=us+utc -p InactiveExitTimestamp --value "$program.service")
-  if ! is_started "$program.service" || [[ -n $(find "/usr/local/bin/$program" -newermt "${started:-@0}") ]]; then
+  if ! is_started "$program.service" || started_before "$program.service" "/usr/local/bin/$program"; then
     timeout 300 systemctl restart "$program.service" || { show_log "$program.service" && fail "$program did not start."; }
   fi
 done

@@ -5,13 +5,20 @@ restarts_of() { if [[ -n $1 ]]; then systemctl show -p NRestarts --value "$1"; e
 
 show_log() { [[ -z $1 ]] || journalctl --no-pager --output cat --lines 25 --unit "$1" | cut -c -400 >&2; }
 
+# started_before UNIT FILE. Ubuntu 22.04's systemctl ignores the format, and gives whole seconds of the local zone.
+started_before() {
+  local started
+  started=$(TZ=UTC systemctl show --timestamp=us+utc -p InactiveExitTimestamp --value "$1")
+  [[ $started == *.* ]] || started=${started/ UTC/.999999 UTC}
+  [[ -n $(find "$2" -newermt "${started:-@0}") ]]
+}
+
 # A unit reads its own file, and those of this step's files that it names. It rereads those in `reloaded` by itself.
 is_stale() {
-  local file=/etc/systemd/system/$1 started path
-  started=$(systemctl show --timestamp=us+utc -p InactiveExitTimestamp --value "$1")
+  local file=/etc/systemd/system/$1 path
   for path in "$file" $(files_named_in "$file"); do
     [[ " ${reloaded:-} " != *" $path "* ]] || continue
-    [[ -z $(find "$path" -newermt "${started:-@0}") ]] || return 0
+    if started_before "$1" "$path"; then return; fi
   done
   return 1
 }
