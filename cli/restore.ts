@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -69,8 +69,7 @@ const standDown = (hosts: readonly Host[]): Call[][] =>
   hosts.map(({ name }) => [{ host: name, script: "stand-down", doing: `Stopping the control plane on ${name}` }]);
 
 function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], nodes: readonly Host[]): Waves {
-  // A new token makes a new cluster ID, so a member that missed the restore is turned away.
-  const identity = { members: initialCluster(members), token: randomBytes(8).toString("hex") };
+  const identity = { members: initialCluster(members), time: String(Math.floor(Date.now() / 1000)) };
   return [
     on(members, "unpack", "Unpacking the snapshot", identity),
     standDown(controlPlanes),

@@ -10,7 +10,7 @@ uploaded=$(cache_path own/snapshot.db)
 case ${setting[action]} in
   unpack)
     install -d -m 700 "$data"
-    unpack_snapshot "$uploaded" "$data" "${setting[node]}" "${setting[address]}" "${setting[members]}" "${setting[token]}" 2>"$work/said" ||
+    unpack_snapshot "$uploaded" "$data" "${setting[node]}" "${setting[address]}" "${setting[members]}" "${setting[time]}" 2>"$work/said" ||
       fail "cannot unpack the snapshot, and nothing was stopped: $(tail -n 3 "$work/said")"
     rm "$uploaded"
     ;;

@@ -46,7 +46,7 @@ enrol() {
 
 grow_from_seed() {
   systemctl stop etcd.service 2>/dev/null || true
-  unpack_snapshot "$state/seed.db" "$data" "${setting[node]}" "$address" "${setting[node]}=https://$address:2380" "$RANDOM$RANDOM" 2>"$work/said" ||
+  unpack_snapshot "$state/seed.db" "$data" "${setting[node]}" "$address" "${setting[node]}=https://$address:2380" "$(date +%s)" 2>"$work/said" ||
     fail "cannot restore the snapshot: $(tail -n 3 "$work/said")"
   adopt_restored "$data"
 }

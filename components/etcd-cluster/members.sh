@@ -46,12 +46,16 @@ take_snapshot() {
 # set_aside DATA: old data is renamed, never deleted.
 set_aside() { [[ ! -e $1/member ]] || mv "$1/member" "$1/member.before-$(date -u +%Y%m%dT%H%M%S.%NZ)"; }
 
-# unpack_snapshot FILE DATA NAME ADDRESS MEMBERS TOKEN: makes DATA/restored, and touches nothing that is in use.
+# unpack_snapshot FILE DATA NAME ADDRESS MEMBERS SECONDS: makes DATA/restored, and touches nothing that is in use.
+# The time makes a new cluster ID, so that a member that missed the restore is turned away. It makes the revision too:
+# watchers would take an old one for news that they have seen, and a fixed bump repeats itself in a second restore.
 unpack_snapshot() {
+  local revision bump
   rm -rf "$2/restored"
-  # Watchers would take the old revisions for news that they have seen, and keep their stale caches.
+  revision=$(etcdutl snapshot status "$1" --write-out json | sed -E 's/.*"revision":([0-9]+).*/\1/') || return
+  bump=$(($6 * 100000 - revision))
   etcdutl snapshot restore "$1" --data-dir "$2/restored" --name "$3" --initial-advertise-peer-urls "https://$4:2380" \
-    --initial-cluster "$5" --initial-cluster-token "$6" --bump-revision 1000000000 --mark-compacted
+    --initial-cluster "$5" --initial-cluster-token "$6" --bump-revision $((bump > 0 ? bump : 10 ** 9)) --mark-compacted
 }
 
 adopt_restored() {

@@ -11,6 +11,7 @@ const MEMBERS = ["m1", "m2", "m3"];
 
 needing("root")(`backups, reboots and protection under ${method}`, () => {
   let bench;
+  let lastRevision = 1e9;
   const up = () => succeed(bench.up());
   const restore = (file = "good") => bench.slipway("restore", file, "--yes");
   const allStartTimes = () => Promise.all(MEMBERS.map((name) => startTimes(bench.machine(ADDRESS[name]))));
@@ -22,7 +23,10 @@ needing("root")(`backups, reboots and protection under ${method}`, () => {
     const secret = await eventually(() => bench.kubectl("get", "secret", "plans", "-o", "jsonpath={.data.plan}"));
     expect(atob(secret)).toBe("attack-at-dawn");
     expect(await bench.kubectl("get", "configmaps", "-o", "name")).not.toContain("later");
-    expect(await revision()).toBeGreaterThan(1e9);
+    // Each restore must get well past the one before it, although they start from one snapshot.
+    const now = await revision();
+    expect(now).toBeGreaterThan(lastRevision + 1e6);
+    lastRevision = now;
   }
 
   beforeAll(async () => {
