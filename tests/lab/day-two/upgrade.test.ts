@@ -87,7 +87,7 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
       const probes = (await prober()).split("\n");
       report(`${method}: ${probes.filter((line) => line === "ok").length} of ${probes.length} requests were served`);
       expect(probes.length).toBeGreaterThan(100);
-      expect(probes).not.toContain("failed");
+      expect(probes.flatMap((line, index) => (line === "ok" ? [] : index))).toEqual([]);
       expect(await kubelets()).toEqual(["v1.34.3", "v1.34.3 by-others", "v1.34.3", "v1.34.3"]);
       for (const name of ["m1", "m2", "m3"]) {
         expect(await bench.on(ADDRESS[name], "curl -sk https://127.0.0.1:6443/version")).toContain("v1.34.3");
