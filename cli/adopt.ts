@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { Refusal, refuse } from "../core/config";
 import { readText } from "../core/config/files";
+import { withVmLogins } from "../core/config/machines";
 import { allFacts, factsOf, readRecord, type ClusterRecord } from "../core/plan";
 import { ownershipProblem } from "../core/plan/ownership";
 import { passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
@@ -12,7 +13,10 @@ import { lookAt, pulumi, withPulumi, withStack, type Stack, type StackOptions } 
 
 interface State {
   readonly deployment?: {
-    readonly resources?: { readonly type: string; outputs?: { record?: unknown } }[];
+    readonly resources?: {
+      readonly type: string;
+      outputs?: { record?: unknown; sshPrivateKey?: { plaintext: string } };
+    }[];
     secrets_providers?: unknown;
     pending_operations?: unknown;
   };
@@ -63,7 +67,8 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
   const record = readRecord(outputs?.record);
   if (outputs === undefined || record === undefined) refuse(file, "its state has no cluster", "Give another backup");
   await withStack(options, async (stack) => {
-    outputs.record = await updatedRecord(stack, record);
+    const madeKey = outputs.sshPrivateKey && (JSON.parse(outputs.sshPrivateKey.plaintext) as string);
+    outputs.record = await updatedRecord({ ...stack, cluster: withVmLogins(stack.cluster, madeKey) }, record);
     state.deployment.secrets_providers =
       now.deployment?.secrets_providers ?? secretsProvider(options.stack) ?? state.deployment.secrets_providers;
     delete state.deployment.pending_operations;

@@ -3,6 +3,7 @@ import { json } from "node:stream/consumers";
 import { runErrand, type Errand } from "../components/errands/errand";
 import { push, type PushOrder } from "../components/hosts/push";
 import type { WipeOrder } from "../components/hosts/wipe";
+import { removeVm, tuneVm, type TuneOrder, type VmOrder } from "../components/proxmox-vms/actions";
 import { holdNetwork } from "../lab/lab";
 import { Machine, type MachineOrder } from "../lab/machines";
 import { Place } from "../lab/place";
@@ -19,6 +20,8 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
   push: async () => push(await input<PushOrder>()),
   release: async () => wipeOnDestroy("release", await input<WipeOrder>()),
   wipe: async () => wipeOnDestroy("wipe", await input<WipeOrder>()),
+  "vm-tune": async () => tuneVm(await input<TuneOrder>()),
+  "vm-remove": async () => removeVm(await input<VmOrder>()),
   network: (id, root = "") => holdNetwork(new Place(id), root),
   async "machine-up"() {
     const order = await input<MachineOrder>();

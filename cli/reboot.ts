@@ -1,5 +1,6 @@
 import { whileDrained } from "../components/errands/calls";
 import { runErrand, type Call } from "../components/errands/errand";
+import { rebootVm } from "../components/proxmox-vms/actions";
 import { Refusal, isNode, withRole, type Host } from "../core/config";
 import { factsOf } from "../core/plan";
 import { orderOf } from "../core/plan/order";
@@ -9,7 +10,8 @@ const BOOT_SECONDS = 1200;
 
 export async function reboot(names: string[], options: StackOptions): Promise<void> {
   await withStack(options, async (stack) => {
-    const { cluster } = stack;
+    const { cluster, record } = stack;
+    const { machines } = cluster;
     const hosts = names.length > 0 ? [...new Set(names.map((name) => hostNamed(cluster, name)))] : cluster.hosts;
     const { sightings, errand } = await lookAt(stack);
     const isHealthy = ({ name }: Host): boolean => factsOf(sightings, name)?.healthy ?? false;
@@ -28,10 +30,21 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
         script: "reboot",
         settings: { action, address: host.address },
       });
-      const work = [
-        { ...call("go"), doing: `Rebooting ${host.name}` },
-        { ...call("back"), patience: BOOT_SECONDS },
-      ];
+      const doing = `Rebooting ${host.name}`;
+      const vmId = record?.nodes[host.name]?.vm?.vmId;
+      // A VM takes a new size only when Proxmox restarts it, and not when it reboots by itself.
+      const go =
+        machines.provider === "proxmox" && vmId !== undefined
+          ? [
+              call("ready"),
+              {
+                host: host.name,
+                doing,
+                work: () => rebootVm({ access: machines, clusterId: errand.clusterId, host: host.name, vmId }),
+              },
+            ]
+          : [{ ...call("go"), doing }];
+      const work = [...go, { ...call("back"), patience: BOOT_SECONDS }];
       const from = withRole(cluster, "control-plane").find((other) => other !== host) ?? host;
       return isNode(host) ? whileDrained(cluster, from, host.name, work) : work;
     };

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Reach } from "../components/errands/errand";
 import { loadCluster, messageOf, refuse, withRole, type Cluster, type Host } from "../core/config";
+import { withVmLogins } from "../core/config/machines";
 import { hostRoute, inspect } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions, type Session } from "../core/inspect/ssh";
@@ -32,11 +33,11 @@ async function readStack(options: StackOptions): Promise<Stack> {
     JSON.parse(await pulumi(options, ...words, "--json", "--show-secrets")) as T;
   const [config, outputs] = await Promise.all([
     ask<Record<string, { value?: string }>>("config"),
-    ask<{ record?: unknown; kubeconfig?: string }>("stack", "output"),
+    ask<{ record?: unknown; kubeconfig?: string; sshPrivateKey?: string }>("stack", "output"),
   ]);
   const values = Object.entries(config).map(([key, { value }]) => [key, value] as const);
   return {
-    cluster: loadCluster(Object.fromEntries(values), process.cwd()),
+    cluster: withVmLogins(loadCluster(Object.fromEntries(values), process.cwd()), outputs.sshPrivateKey),
     record: readRecord(outputs.record),
     kubeconfig: outputs.kubeconfig,
   };

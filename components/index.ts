@@ -10,3 +10,4 @@ export { Kubelets, type KubeletsArgs, type Membership } from "./kubelets";
 export { PkiAuthority, type PkiAuthorityArgs } from "./pki-authority";
 export { ClusterIdentity } from "./pki-authority/identity";
 export { Operations, type OperationsArgs } from "./errands";
+export { ProxmoxVMs, type ProxmoxVMsArgs } from "./proxmox-vms";

@@ -39,9 +39,15 @@ export class LabMachines extends pulumi.ComponentResource {
   }
 }
 
-export const labProvider = {
-  adapt,
-  absent: ({ hosts }: Cluster): Set<string> =>
-    new Set(hosts.filter(({ address }) => !new Machine(new Place(), address).exists).map(({ name }) => name)),
-  declare: (name: string, cluster: Cluster): LabMachines["ready"] => new LabMachines(name, { cluster }).ready,
-};
+export function labProvider(
+  name: string,
+  given: Cluster,
+): { cluster: Cluster; absent: Set<string>; declare(): LabMachines["ready"] } {
+  const cluster = adapt(given);
+  const absent = cluster.hosts.filter(({ address }) => !new Machine(new Place(), address).exists);
+  return {
+    cluster,
+    absent: new Set(absent.map((host) => host.name)),
+    declare: () => new LabMachines(name, { cluster }).ready,
+  };
+}

@@ -21,11 +21,13 @@ export interface Outputs {
   readonly kubeconfig: pulumi.Output<string>;
   readonly apiEndpoint: string;
   readonly nodes: Readonly<Record<string, { readonly address: string; readonly roles: readonly Role[] }>>;
+  /** Set if Slipway made the key that logs in to its VMs. */
+  readonly sshPrivateKey?: pulumi.Output<string>;
   readonly record: pulumi.Output<ClusterRecord>;
   readonly vault: pulumi.Output<Vault>;
 }
 
-export function kubernetes(name: string, { identity, hosts, record, vault }: Surveyed): Outputs {
+export function kubernetes(name: string, { identity, hosts, record, sshKey, vault }: Surveyed): Outputs {
   const { cluster } = hosts.plan;
   const pki = new PkiAuthority(name, { cluster });
   const operations = new Operations(name, { hosts, pki, vault });
@@ -48,6 +50,7 @@ export function kubernetes(name: string, { identity, hosts, record, vault }: Sur
     kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
     apiEndpoint,
     nodes: Object.fromEntries(cluster.hosts.map(({ name, address, roles }) => [name, { address, roles }])),
+    ...(sshKey !== undefined && { sshPrivateKey: pulumi.secret(sshKey) }),
     // A run that fails must not record a cluster that it did not build.
     record: done.urn.apply(() => record),
     vault: pulumi.secret(operations.vault),

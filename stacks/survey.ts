@@ -7,26 +7,37 @@ import { downloadProblems } from "../components/steps/download-checks";
 import { Refusal, describe, loadCluster, type Cluster, type Host } from "../core/config";
 import { readStackFile } from "../core/config/stack-file";
 import { versionsOf } from "../core/config/versions";
-import { inspect, inspectHost } from "../core/inspect";
+import { inspect, pinned } from "../core/inspect";
+import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
-import { withSessions } from "../core/inspect/ssh";
 import { hostFindings, planCluster, readRecord, recordOf, type ClusterRecord, type Plan } from "../core/plan";
+import { withoutOldHostKeys, type VmPlan } from "../core/plan/vms";
 import { runErrorOf } from "./refusal";
 
-/** Whoever makes a stack's machines. */
-export interface MachineProvider {
-  /** Adds the login, and whatever else the provider decides. */
-  adapt(cluster: Cluster): Cluster;
+/** What the maker of a stack's machines has found. */
+export interface Machines {
+  /** With the logins, and whatever else the provider decides. */
+  readonly cluster: Cluster;
   /** The names of the hosts that it has yet to make. */
-  absent(cluster: Cluster): ReadonlySet<string>;
-  /** Declares the machines. Each output resolves once its machine answers. */
-  declare(name: string, cluster: Cluster): ReadonlyMap<string, pulumi.Output<unknown>>;
+  readonly absent: ReadonlySet<string>;
+  readonly vms?: VmPlan;
+  /** The key that it made to log in with. */
+  readonly sshKey?: string;
+  /** Declares the machines. Each output resolves once its machine has been started. */
+  declare(): ReadonlyMap<string, pulumi.Output<unknown>>;
 }
+
+export type MachineProvider = (
+  name: string,
+  cluster: Cluster,
+  known: { readonly identity: ClusterIdentity; readonly clusterId: string; readonly record?: ClusterRecord },
+) => Machines | Promise<Machines>;
 
 export interface Surveyed {
   readonly identity: ClusterIdentity;
   readonly hosts: Hosts;
-  readonly record: ClusterRecord;
+  readonly record: pulumi.Output<ClusterRecord>;
+  readonly sshKey?: string;
   /** As the last successful run left it. */
   readonly vault?: Vault;
 }
@@ -47,37 +58,43 @@ async function lastOutputs(name: string): Promise<{ last?: ClusterRecord; vault?
   return { last: readRecord(await read("record")), vault: (await read("vault")) as Vault | undefined };
 }
 
-async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: Route): Promise<void> {
-  const sighting = await withSessions((sessions) => inspectHost(cluster, host, route, sessions));
+async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: Route): Promise<Route> {
+  const sighting = await inspectOnceBooted(cluster, host, route);
   const { faults, warnings } = hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]]));
   for (const warning of warnings) void pulumi.log.warn(describe(warning));
   if (faults.length > 0) throw runErrorOf(new Refusal(faults));
+  return pinned(route, sighting);
 }
 
 /** Inspects the hosts and plans the run. Nothing that touches a host is declared unless the plan stands. */
 export async function survey(name: string, given: Cluster, provider?: MachineProvider): Promise<Surveyed> {
-  const cluster = provider?.adapt(given) ?? given;
   const identity = new ClusterIdentity(name);
   const [clusterId, { last, vault }] = await Promise.all([identity.clusterId(), lastOutputs(name)]);
+  const machines = await provider?.(name, given, { identity, clusterId, record: last });
+  const { cluster = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
   const problems = downloadProblems(cluster, versionsOf(cluster, last?.versions));
   if (problems.length > 0) throw new Refusal(problems);
 
-  const absent = provider?.absent(cluster) ?? new Set<string>();
-  const { sightings, routes } = await inspect(cluster, last, absent);
+  const { sightings, routes } = await inspect(cluster, last && vms ? withoutOldHostKeys(last, vms) : last, absent);
   const plan = planCluster(cluster, clusterId, last, sightings);
-  for (const warning of plan.warnings) void pulumi.log.warn(describe(warning));
+  for (const warning of [...(vms?.warnings ?? []), ...plan.warnings]) void pulumi.log.warn(describe(warning));
 
-  const made = provider?.declare(name, cluster);
+  const made = machines?.declare();
   const checked = cluster.hosts.flatMap((host) => {
     const [machine, route] = [made?.get(host.name), routes.get(host.name)];
     if (machine === undefined || route === undefined) return [];
     const isNew = absent.has(host.name) && !pulumi.runtime.isDryRun();
-    return [[host.name, isNew ? machine.apply(() => checkNewMachine(plan, host, route)) : machine] as const];
+    return [[host.name, machine.apply(async () => (isNew ? checkNewMachine(plan, host, route) : route))] as const];
   });
-  const hosts = new Hosts(name, { plan, routes, machines: made && new Map(checked) });
-  const record = recordOf(cluster, clusterId, plan.versions, (node) => ({
-    hostKey: routes.get(node)?.hostKey ?? "",
-    jumpKey: routes.get(node)?.proxy?.hostKey,
+  const hosts = new Hosts(name, { plan, routes, machines: new Map(checked) });
+  const pinnedRoutes = Object.fromEntries(cluster.hosts.map((host) => [host.name, hosts.pinnedRouteOf(host)]));
+  const record = pulumi.output(pinnedRoutes).apply((known) => ({
+    ...recordOf(cluster, clusterId, plan.versions, (node) => ({
+      hostKey: known[node]?.hostKey ?? "",
+      jumpKey: known[node]?.proxy?.hostKey,
+      vm: vms?.places.get(node),
+    })),
+    birthSettings: vms?.birthSettings,
   }));
-  return { identity, hosts, record, vault };
+  return { identity, hosts, record, sshKey, vault };
 }

@@ -14,7 +14,12 @@ export type Call = {
   readonly optional?: boolean;
   /** For how many seconds a failure is tried again. */
   readonly patience?: number;
-} & (({ readonly script: string } & Payload) | { readonly command: string; readonly input: string });
+} & (({ readonly script: string } & Payload) | { readonly command: string; readonly input: string } | LocalWork);
+
+/** Only a command's errand can have it, since a resource's travels as JSON. */
+interface LocalWork {
+  work(): Promise<void>;
+}
 
 /** Waves run one after the other. The tasks of a wave run side by side, and each task's calls in order. */
 export type Waves = readonly (readonly (readonly Call[])[])[];
@@ -29,6 +34,7 @@ export interface Errand {
 export type Reach = Omit<Errand, "waves">;
 
 async function attempt({ clusterId, routes }: Reach, call: Call, sessions: Sessions): Promise<Outcome> {
+  if ("work" in call) return call.work().then(() => ({ code: 0, stdout: "", stderr: "" }));
   const route = routes[call.host];
   if (route === undefined) throw new Error("its login is not known");
   return sessions.use(route, (session) => {

@@ -57,9 +57,13 @@ export class Operations extends pulumi.ComponentResource {
     this.begun = this.pending.rotated.promise;
     this.upgraded = this.pending.upgraded.promise;
     const routes = withRole(hosts.plan.cluster, "control-plane").map(
-      (host) => [host.name, hosts.routeOf(host)] as const,
+      (host) => [host.name, hosts.pinnedRouteOf(host)] as const,
     );
-    this.vault = pki.kept.apply((keys): Vault => ({ format: 1, keys, routes: Object.fromEntries(routes) }));
+    this.vault = pulumi.output({
+      format: 1,
+      keys: pki.kept,
+      routes: Object.fromEntries(routes),
+    }) as pulumi.Output<Vault>;
   }
 
   /** Call it once every step is declared. It gives the run's last resource. */
@@ -109,11 +113,15 @@ export class Operations extends pulumi.ComponentResource {
     const { clusterId, cluster } = hosts.plan;
     const order = (pulumi.output(waves) as pulumi.Output<Waves>).apply((known) => {
       const routes = [...new Set(known.flat(2).map(({ host }) => host))].flatMap((name) => {
-        const route = cluster.hosts.some((host) => host.name === name) ? hosts.routeOf({ name }) : vault?.routes[name];
+        const route = cluster.hosts.some((host) => host.name === name)
+          ? hosts.pinnedRouteOf({ name })
+          : vault?.routes[name];
         return route ? [[name, route] as const] : [];
       });
-      const errand: Errand = { clusterId, routes: Object.fromEntries(routes), waves: known };
-      return JSON.stringify({ ...errand, run: randomBytes(4).toString("hex") });
+      return pulumi.output(Object.fromEntries(routes)).apply((routes) => {
+        const errand: Errand = { clusterId, routes, waves: known };
+        return JSON.stringify({ ...errand, run: randomBytes(4).toString("hex") });
+      });
     });
     const create = [slipwayCommand("errand"), ...summary.map(quote)].join(" \\\n  ");
     return new local.Command(

@@ -1,18 +1,19 @@
 #!/bin/bash
 # Reboots the host if etcd can spare it, or tells whether it is back and serves again.
+# With the action "ready" the caller reboots it.
 source "${0%/*}/step.sh"
 # shellcheck source=components/etcd-cluster/members.sh
 source "$scripts/members.sh"
 mark=/run/slipway-rebooting
 enter "$@"
 
-if [[ ${setting[action]} == go ]]; then
+if [[ ${setting[action]} != back ]]; then
   if [[ -e $state/owned/etcd ]]; then
     wait_for 60 "enough other etcd members to be healthy that this one can reboot" "" quorum_holds_without "${setting[address]}"
     hand_over "${setting[address]}" || true
   fi
   touch "$mark"
-  systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot
+  [[ ${setting[action]} == ready ]] || systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot
 else
   [[ ! -e $mark ]] || fail "it has not rebooted."
   [[ ! -e $state/owned/etcd ]] || is_healthy 127.0.0.1 || fail "its etcd member is not healthy after the reboot."

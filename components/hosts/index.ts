@@ -15,8 +15,8 @@ import type { WipeOrder } from "./wipe";
 export interface HostsArgs {
   readonly plan: Plan;
   readonly routes: ReadonlyMap<string, Route>;
-  /** For machines that the stack makes: resolves once each exists and has passed the host checks. These need no wipe. */
-  readonly machines?: ReadonlyMap<string, pulumi.Output<unknown>>;
+  /** For machines that the stack makes: its route, once each exists and has passed the host checks. These need no wipe. */
+  readonly machines?: ReadonlyMap<string, pulumi.Output<Route>>;
 }
 
 /** A promise stands for a resource that is declared later. */
@@ -50,7 +50,8 @@ export class Hosts extends pulumi.ComponentResource {
     const { cluster } = args.plan;
     this.speaker =
       withRole(cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
-    const teardown = args.machines ? undefined : this.arrangeWipes();
+    const existing = cluster.hosts.filter(({ name }) => !args.machines?.has(name));
+    const teardown = existing.length > 0 ? this.arrangeWipes(existing) : undefined;
     for (const host of cluster.hosts) {
       const claim = this.step(this, host, { name: "claim", after: [teardown] });
       this.prepared.set(host.name, claim);
@@ -97,6 +98,12 @@ export class Hosts extends pulumi.ComponentResource {
     return this.args.routes.get(name) ?? refuse(name, "there is no route to it", "Inspect the hosts first");
   }
 
+  /** A new machine's host key is known only once it runs, and must be in the inputs that the next run will have. */
+  pinnedRouteOf({ name }: Pick<Host, "name">): pulumi.Output<Route> {
+    const isNew = this.plan.sightings.get(name)?.state === "absent" && !pulumi.runtime.isDryRun();
+    return (isNew ? this.args.machines?.get(name) : undefined) ?? pulumi.output(this.routeOf({ name }));
+  }
+
   /** What goes on a step's standard input. */
   inputOf(step: Step, invocation: Invocation, keys = step.keyed?.keys): pulumi.Output<string> {
     const { cluster } = this.plan;
@@ -111,7 +118,7 @@ export class Hosts extends pulumi.ComponentResource {
   }
 
   private declare(parent: pulumi.Resource, name: string, host: Host, step: Step, given?: Invocation): pulumi.Resource {
-    const { sudoPassword: _, ...connection } = this.routeOf(host);
+    const connection = this.pinnedRouteOf(host).apply(({ sudoPassword: _, ...rest }) => rest);
     // A rotation's replay changes the host's record after this has read it, so no old revision can be trusted.
     const again = step.again || (step.keyed !== undefined && this.plan.rotation !== undefined);
     const invocation = given ?? invocationOf(this.plan, host, this.routeOf(host), { ...step, again });
@@ -133,8 +140,8 @@ export class Hosts extends pulumi.ComponentResource {
   }
 
   /** The teardown is deleted only by a destroy, and before the wipes. That is how a wipe knows that it may act. */
-  private arrangeWipes(): pulumi.Resource {
-    const { cluster, clusterId } = this.plan;
+  private arrangeWipes(existing: readonly Host[]): pulumi.Resource {
+    const { clusterId } = this.plan;
     const onDelete = (
       name: string,
       verb: string,
@@ -152,8 +159,8 @@ export class Hosts extends pulumi.ComponentResource {
       };
       return new local.Command(`${this.prefix}-${name}`, inputs, { parent: this, dependsOn });
     };
-    const wipes = cluster.hosts.map((host) => onDelete(`${host.name}-wipe`, "wipe", [host], []));
-    return onDelete("teardown", "release", cluster.hosts, wipes);
+    const wipes = existing.map((host) => onDelete(`${host.name}-wipe`, "wipe", [host], []));
+    return onDelete("teardown", "release", existing, wipes);
   }
 
   private pushBinaries(host: Host, folder: string, claim: pulumi.Resource): void {
@@ -164,19 +171,19 @@ export class Hosts extends pulumi.ComponentResource {
     }));
     const spec = { name: "binaries", settings: { pin: programs.flatMap(({ artifact }) => pinsOf(cluster, artifact)) } };
     const invocation = invocationOf(this.plan, host, this.routeOf(host), spec);
-    const order: PushOrder = {
-      route: this.routeOf(host),
+    const order = this.pinnedRouteOf(host).apply((route): PushOrder => ({
+      route,
       files: programs.map(({ name, artifact }) => ({
         path: relative(".", join(folder, name)),
         url: artifact.url,
         sum: artifact.sha256 ?? "",
       })),
-    };
+    }));
     const pushed = new local.Command(
       `${this.prefix}-${host.name}-push`,
       {
         create: slipwayCommand("push"),
-        stdin: pulumi.secret(JSON.stringify(order)),
+        stdin: pulumi.secret(order.apply((known) => JSON.stringify(known))),
         environment: { SLIPWAY_REVISION: invocation.revision },
         addPreviousOutputInEnv: false,
       },

@@ -1,10 +1,16 @@
-import { createPrivateKey, hkdfSync } from "node:crypto";
+import { createPrivateKey, generateKeyPairSync, hkdfSync } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
 import { sha256 } from "../steps/spec";
 
 /** Stands for the ID in the preview of a stack that has none yet. No host's marker can hold it. */
 const UNBORN = "(new)";
+
+/** The plan needs plain values, and `apply` never runs on an unknown one, so this asks the output itself. */
+async function ifKnown(value: pulumi.Output<string>): Promise<string | undefined> {
+  const output = value as unknown as { isKnown: Promise<boolean>; promise(): Promise<string> };
+  return (await output.isKnown) ? output.promise() : undefined;
+}
 
 /**
  * The stack's first resource, which outlives a failed first run. The cluster ID comes from its public half, and every
@@ -13,16 +19,25 @@ const UNBORN = "(new)";
 export class ClusterIdentity extends pulumi.ComponentResource {
   private readonly key: PrivateKey;
 
-  constructor(name: string, opts?: pulumi.ComponentResourceOptions) {
-    super("slipway:index:ClusterIdentity", name, {}, opts);
-    this.key = new PrivateKey(`${name}-identity`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
+  constructor(
+    private readonly prefix: string,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("slipway:index:ClusterIdentity", prefix, {}, opts);
+    this.key = new PrivateKey(`${prefix}-identity`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
     this.registerOutputs();
   }
 
-  /** The plan needs a plain value, and `apply` never runs on an unknown one, so this asks the output itself. */
   async clusterId(): Promise<string> {
-    const output = this.key.publicKeyPem as unknown as { isKnown: Promise<boolean>; promise(): Promise<string> };
-    return (await output.isKnown) ? sha256(await output.promise()).slice(0, 12) : UNBORN;
+    const publicKey = await ifKnown(this.key.publicKeyPem);
+    return publicKey === undefined ? UNBORN : sha256(publicKey).slice(0, 12);
+  }
+
+  /** A key to log in to new machines with. The preview of a stack that has none yet gets one that opens nothing. */
+  async sshKey(): Promise<string> {
+    const key = new PrivateKey(`${this.prefix}-ssh`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    return (await ifKnown(key.privateKeyPem)) ?? privateKey.export({ type: "sec1", format: "pem" }).toString();
   }
 
   /** 32 bytes in base64, the same in every run. */

@@ -18,6 +18,8 @@ export interface Hop {
 
 export interface Login extends Hop {
   readonly sudoPassword?: string;
+  /** The key that Slipway made for its VMs. Unlike the user's own, it is not lent to a jump host. */
+  readonly madeKey?: string;
   readonly jump?: Hop;
 }
 
@@ -25,6 +27,40 @@ export interface Taint {
   readonly key: string;
   readonly value?: string;
   readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+export interface Vm {
+  readonly vmId: number;
+  readonly macAddress: string;
+  readonly node?: string;
+  readonly cores: number;
+  readonly cpuType: string;
+  readonly memoryGiB: number;
+  readonly diskGiB: number;
+  /** Blank disks, beside the system's. */
+  readonly disks: readonly { readonly sizeGiB: number; readonly datastore?: string }[];
+  /** Starts blank and boots from the network, with no cloud-init. No stack key sets it. */
+  readonly networkBoot?: boolean;
+}
+
+export interface ProxmoxAccess {
+  readonly endpoint: string;
+  readonly apiToken: string;
+  readonly insecure: boolean;
+}
+
+export interface Proxmox extends ProxmoxAccess {
+  readonly provider: "proxmox";
+  readonly nodes: readonly string[];
+  readonly datastore: string;
+  readonly imageDatastore: string;
+  readonly bridge: string;
+  readonly vlanId?: number;
+  readonly poolId?: string;
+  readonly tags: readonly string[];
+  readonly image?: { readonly url: string; readonly sha256: string };
+  /** Its VM ID or its name. */
+  readonly template?: string;
 }
 
 export interface Host {
@@ -37,7 +73,11 @@ export interface Host {
   readonly ssh: Login;
   /** The stack's KubeletConfiguration with this host's own laid over it. */
   readonly kubeletConfig: Settings;
+  /** Set if it is a Proxmox VM that Slipway makes. */
+  readonly vm?: Vm;
 }
+
+export type VmHost = Host & { readonly vm: Vm };
 
 export interface Endpoint {
   readonly virtualIp?: string;
@@ -117,7 +157,7 @@ export interface Downloads {
 /** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
 export interface Cluster {
   readonly hosts: readonly Host[];
-  readonly machines: { readonly provider: "existing" | "lab" };
+  readonly machines: { readonly provider: "existing" | "lab" } | Proxmox;
   readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
   readonly kubernetes: Kubernetes;
   readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd; readonly backup?: Backup };
@@ -147,4 +187,13 @@ export function isNode(host: Pick<Host, "roles">): boolean {
 
 export function nodesOf(cluster: Cluster): Host[] {
   return cluster.hosts.filter(isNode);
+}
+
+export function vmHosts(cluster: Cluster): VmHost[] {
+  return cluster.hosts.filter((host): host is VmHost => host.vm !== undefined);
+}
+
+/** Whether Slipway makes the machine, as well as what runs on it. */
+export function isMade({ machines }: Cluster, host: Host): boolean {
+  return machines.provider === "lab" || host.vm !== undefined;
 }

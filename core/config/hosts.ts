@@ -1,5 +1,6 @@
 import { addressAfter, canBeHost } from "./addresses";
 import { ROLES, type Host, type Login, type Role, type Settings } from "./cluster";
+import { vmOf } from "./machines";
 import { isMapping, type Parsed } from "./parse";
 import { refuse, type Problem } from "./problems";
 import { MOST_HOSTS, type StackKeys } from "./schema";
@@ -49,6 +50,12 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
       add(`ssh.${key}`, `"${entry.ssh[key]}" cannot serve ${entry.count} hosts`, "Spell the group out, host by host");
     }
   }
+  if (entry.vm && (entry.existing || (keys.machines.provider === "existing" && !isBroken("machines.provider")))) {
+    add("vm", "it is set, but the host exists already", "Remove it, or let machines.provider: proxmox make the host");
+  }
+  if (keys.machines.provider === "proxmox" && !entry.existing && entry.ssh.hostKey !== undefined) {
+    add("ssh.hostKey", "it is set, but a VM makes its own host key", "Remove it, or mark the host as existing");
+  }
   if (entry.ssh.jump && (entry.ssh.jump.address ?? keys.ssh.jump?.address) === undefined) {
     add("ssh.jump.address", "is missing", "Give the jump host's address");
   }
@@ -61,6 +68,7 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
 
 function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Role[]): Host[] {
   const numbers = Array.from({ length: entry.count ?? 1 }, (_, index) => index + 1);
+  const isVm = keys.machines.provider === "proxmox" && !entry.existing;
   return numbers.flatMap((number) => {
     const address = entry.address === undefined ? undefined : addressAfter(entry.address, number - 1);
     if (address === undefined || entry.skip.includes(number)) return [];
@@ -73,6 +81,7 @@ function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Ro
       dataDir: entry.dataDir,
       ssh: loginOf(keys.ssh, entry.ssh, address),
       kubeletConfig: overlay(keys.kubernetes.kubelet.config, entry.kubelet.config),
+      vm: isVm ? vmOf({ ...keys.machines.vm, ...entry.vm }, roles, address, number - 1) : undefined,
     };
   });
 }

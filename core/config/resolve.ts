@@ -1,6 +1,7 @@
 import type { Cluster } from "./cluster";
 import { admissionPluginName } from "./flags";
 import { resolveHosts } from "./hosts";
+import { resolveMachines } from "./machines";
 import type { Parsed } from "./parse";
 import type { Problem } from "./problems";
 
@@ -38,11 +39,14 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
     });
   }
 
+  const machines = resolveMachines(parsed);
+  problems.push(...machines.problems);
+
   // The kubelet's settings have moved into each host.
   const { kubelet: _, apiServer, ...kubernetes } = keys.kubernetes;
   const cluster: Cluster = {
     hosts,
-    machines: keys.machines,
+    machines: machines.machines,
     network: keys.network,
     kubernetes: {
       ...kubernetes,

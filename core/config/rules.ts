@@ -2,6 +2,7 @@ import { X509Certificate, createPrivateKey } from "node:crypto";
 import { broadcastAddress, contains, networkAddress, overlap, prefixLength } from "./addresses";
 import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
 import { flagProblems, kubeletProblems } from "./flags";
+import { vmProblems } from "./machines";
 import { listenersOf } from "./ports";
 import type { Problem } from "./problems";
 import { SECRET } from "./secrets";
@@ -146,7 +147,9 @@ function* machineNetwork({ hosts, network, machines, kubernetes }: Cluster, isBr
   const placed: (readonly [string, string | undefined])[] = [
     ["network.gateway", gateway],
     ["kubernetes.endpoint.virtualIp", kubernetes.endpoint.virtualIp],
-    ...hosts.map((host) => [`hosts.${host.name}.address`, host.address] as const),
+    ...hosts
+      .filter((host) => machines.provider !== "proxmox" || host.vm)
+      .map((host) => [`hosts.${host.name}.address`, host.address] as const),
   ];
   for (const [key, address] of placed) {
     if (address === undefined) continue;
@@ -227,6 +230,7 @@ const RULES: readonly Rule[] = [
   roles,
   ranges,
   machineNetwork,
+  vmProblems,
   endpoint,
   pairs,
   logins,

@@ -1,41 +1,12 @@
 import { z } from "zod";
 import { SNAPSHOT_DIRECTORY } from "./cluster";
 import { certificates, pathValue, privateKey } from "./files";
+import { machinesSchema, vmSchema } from "./machines";
 import { SECRET } from "./secrets";
+import { named, section } from "./sections";
 import * as is from "./values";
 
 export const MOST_HOSTS = 1000;
-
-/** The message of an unknown key carries the known ones, from which `parse` picks a suggestion. */
-function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const known = Object.keys(shape).join(", ");
-  return z.strictObject(shape, {
-    error: (issue) => (issue.code === "unrecognized_keys" ? known : `Write a mapping with the keys ${known}`),
-  });
-}
-
-/** A mapping whose keys the user chooses. Two keys that `rename` makes alike are refused, so that neither is lost. */
-function named<T>(
-  fix: string,
-  rename: (key: string) => string | undefined,
-  value: is.Value<T>,
-): is.Value<Record<string, T>> {
-  return z
-    .record(z.string(), z.unknown(), { error: "Write a mapping of names to values" })
-    .transform((input, context) => {
-      const result = new Map<string, T>();
-      for (const [key, item] of Object.entries(input)) {
-        const name = rename(key.trim());
-        const parsed = value.safeParse(item);
-        if (name === undefined || result.has(name)) {
-          const message = name === undefined ? fix : `It means the same as another key here, ${name}: keep one`;
-          context.addIssue({ code: "custom", path: [key], message, params: { badKey: true } });
-        } else if (parsed.success) result.set(name, parsed.data);
-        for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue, path: [key, ...issue.path] });
-      }
-      return Object.fromEntries([...result].sort(([one], [other]) => (one < other ? -1 : 1)));
-    });
-}
 
 const extraArgs = named(
   "Use a flag's name, as in request-timeout",
@@ -138,6 +109,8 @@ export function stackSchema(directory: string) {
     dataDir: is.hostPath.optional(),
     ssh,
     kubelet,
+    existing: is.yesOrNo.default(false),
+    vm: vmSchema.optional(),
   });
   const registry = section({
     mirrors: is.list(web).default([]),
@@ -157,7 +130,7 @@ export function stackSchema(directory: string) {
       (key) => (key.length <= 63 ? is.asDnsName(key) : undefined),
       host,
     ).default({}),
-    machines: section({ provider: is.oneOf(["existing", "lab"]).default("existing") }).prefault({}),
+    machines: machinesSchema,
     kubernetes: kubernetes.prefault({}),
     etcd: section({
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),

@@ -3,7 +3,7 @@ import type { Path } from "./problems";
 /** Stands for a `secure:` value where there is no passphrase to open it, and for any secret in output. */
 export const SECRET = "[secret]";
 
-const SECRET_NAMES = new Set(["password", "sudoPassword", "passphrase", "privateKey", "key", "proxy"]);
+const SECRET_NAMES = new Set(["password", "sudoPassword", "passphrase", "privateKey", "key", "proxy", "apiToken"]);
 const USERS_OWN_KEYS = new Set(["labels", "taints", "extraArgs", "config", "kubeletConfig", "checksums"]);
 
 export function isSecret(path: Path): boolean {

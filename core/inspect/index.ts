@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { messageOf, type Cluster, type Host } from "../config";
+import { isMade, messageOf, type Cluster, type Host } from "../config";
 import { apiServerPort } from "../config/endpoint";
 import type { ClusterRecord, Sighting, Sightings } from "../plan";
 import { LoginError, routeOf, type Route } from "./login";
@@ -53,8 +53,14 @@ export async function inspectHost(cluster: Cluster, host: Host, route: Route, se
   return look.catch(unreachable);
 }
 
+/** The route with the host keys that were seen on it. */
+export function pinned(route: Route, sighting: Sighting): Route {
+  if (sighting.state !== "seen") return route;
+  return { ...route, hostKey: sighting.hostKey, proxy: route.proxy && { ...route.proxy, hostKey: sighting.jumpKey } };
+}
+
 export async function hostRoute(cluster: Cluster, host: Host, record?: ClusterRecord): Promise<Route> {
-  return routeOf(host.ssh, record?.nodes[host.name], cluster.machines.provider === "existing");
+  return routeOf(host.ssh, record?.nodes[host.name], !isMade(cluster, host));
 }
 
 /** Looks at every host that exists, over one connection each, and writes nothing. */
@@ -70,9 +76,7 @@ export async function inspect(
     const sighting: Sighting = absent.has(host.name)
       ? { state: "absent" }
       : await inspectHost(cluster, host, route, sessions);
-    const seen = sighting.state === "seen" ? sighting : undefined;
-    const proxy = route.proxy && { ...route.proxy, hostKey: seen?.jumpKey ?? route.proxy.hostKey };
-    routes.set(host.name, { ...route, hostKey: seen?.hostKey ?? route.hostKey, proxy });
+    routes.set(host.name, pinned(route, sighting));
     return sighting;
   };
   const sightings = await withSessions((sessions) =>

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { createAgent, utils } from "ssh2";
+import { createAgent, utils, type ParsedKey } from "ssh2";
 import { messageOf, type Hop, type Login } from "../config";
 import { localPath, readText } from "../config/files";
 import type { HostKeys } from "../plan";
@@ -67,6 +67,13 @@ function givenKey({ privateKey, privateKeyFile, passphrase }: Hop): Credentials 
       "Give a private key, and ssh.passphrase if it has one",
     );
   return key;
+}
+
+/** The line for `authorized_keys` that lets this login in. */
+export function publicKeyOf(login: Login): string {
+  const { privateKey = "", privateKeyPassword } = givenKey({ ...login, privateKey: login.madeKey ?? login.privateKey });
+  const key = utils.parseKey(privateKey, privateKeyPassword) as ParsedKey;
+  return `${key.type} ${key.getPublicSSH().toString("base64")}`;
 }
 
 function firstUsableKey(paths: readonly string[], passphrase?: string): Credentials | undefined {
@@ -154,7 +161,7 @@ export async function routeOf(login: Login, recorded: Partial<HostKeys> = {}, pe
       : new Map();
   const options = await optionsOf(login);
   const jump = login.jump ?? configuredJump(login, options);
-  const target = await dialOf(login, options, recorded.hostKey);
+  const target = await dialOf({ ...login, privateKey: login.madeKey ?? login.privateKey }, options, recorded.hostKey);
   // A jump host with no login of its own takes the host's key, but never its password.
   const { privateKey, privateKeyFile, passphrase } = login;
   const hasOwnLogin = (jump?.privateKey ?? jump?.privateKeyFile ?? jump?.password) !== undefined;

@@ -15,10 +15,18 @@ export interface Settled {
   readonly generation: number;
 }
 
+export interface RecordedVm {
+  readonly vmId: number;
+  readonly node: string;
+  /** Tells this VM from another that was made for the same host. */
+  readonly birth: string;
+}
+
 export interface RecordedNode extends HostKeys {
   readonly address: string;
   readonly roles: readonly Role[];
   readonly dataDir?: string;
+  readonly vm?: RecordedVm;
 }
 
 /** The stack's `record` output: what the last successful run left. */
@@ -27,6 +35,8 @@ export interface ClusterRecord extends Settled {
   readonly clusterId: string;
   readonly founded: boolean;
   readonly nodes: Readonly<Record<string, RecordedNode>>;
+  /** By stack key: the settings that a VM takes only when it is made. */
+  readonly birthSettings?: Readonly<Record<string, string>>;
 }
 
 export function readRecord(output: unknown): ClusterRecord | undefined {
@@ -65,7 +75,7 @@ export function recordOf(
   cluster: Cluster,
   clusterId: string,
   versions: Versions,
-  keysOf: (name: string) => HostKeys,
+  keysOf: (name: string) => HostKeys & Pick<RecordedNode, "vm">,
 ): ClusterRecord {
   const nodes = cluster.hosts.map(
     ({ name, address, roles, dataDir }) => [name, { address, roles, dataDir, ...keysOf(name) }] as const,

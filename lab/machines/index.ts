@@ -16,6 +16,7 @@ export interface MachineOrder {
   readonly gateway: string;
   readonly dns: readonly string[];
   readonly dataDir?: string;
+  readonly macAddress?: string;
   /** The stack that made it, and that alone may remove it. */
   readonly owner: string;
   /** Changes when a machine that has gone must be made again. */
@@ -62,13 +63,14 @@ export class Machine {
     return this.runc("exec", "machine", ...command);
   }
 
-  async create(order: MachineOrder): Promise<void> {
+  /** @param files Laid over the lab's own before its first boot, by path. */
+  async create(order: MachineOrder, files: Readonly<Record<string, string>> = {}): Promise<void> {
     const owner = this.order?.owner ?? order.owner;
     if (owner !== order.owner)
       throw new Error(`${order.name}: the stack ${owner} has a lab machine at ${this.address}`);
     if (this.order === undefined) {
       for (const name of ["work", "root", "data"]) mkdirSync(this.path(name), { recursive: true });
-      this.furnish(order);
+      this.furnish(order, files);
     }
     writeFileSync(this.path("order.json"), JSON.stringify(order));
     await this.start();
@@ -90,7 +92,7 @@ export class Machine {
           this.address,
           `${order.prefixLength}`,
           order.gateway,
-          ["02:00", ...this.bytes].join(":"),
+          order.macAddress ?? ["02:00", ...this.bytes].join(":"),
         ],
       });
       writeFileSync(this.path("config.json"), JSON.stringify(config));
@@ -146,7 +148,7 @@ export class Machine {
     return [this.place.path("runc"), "--root", this.path("runc"), ...values];
   }
 
-  private furnish({ name, dns, gateway }: MachineOrder): void {
+  private furnish({ name, dns, gateway }: MachineOrder, more: Readonly<Record<string, string>>): void {
     const ofLab = (file: string): string => readFileSync(this.place.path(file), "utf8");
     const files = {
       "etc/hostname": `${name}\n`,
@@ -155,6 +157,7 @@ export class Machine {
       "etc/resolv.conf": (dns.length > 0 ? dns : [gateway]).map((server) => `nameserver ${server}\n`).join(""),
       "etc/ssh/ssh_host_ed25519_key": ofLab("host-key"),
       "root/.ssh/authorized_keys": ofLab("key.pub"),
+      ...more,
     };
     for (const [path, content] of Object.entries(files)) {
       mkdirSync(dirname(this.path("upper", path)), { recursive: true });

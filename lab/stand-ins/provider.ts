@@ -8,7 +8,7 @@ import { servePlugin } from "./serve";
 
 export type Properties = Record<string, unknown>;
 
-/** One resource type. Its state is its inputs, and what `create` or `update` adds to them. */
+/** One resource type. Its state is its inputs, and what `create` or `update` adds to them, which may name its `id`. */
 export interface Kind<Inputs = never> {
   /** Whether a change to this input replaces the resource. */
   replaces(input: string): boolean;
@@ -24,14 +24,21 @@ const write = (value: Properties): Struct =>
   Struct.fromJavaScript(JSON.parse(JSON.stringify(value)) as Record<string, JavaScriptValue>);
 
 /** It takes no secrets and no previews, so the engine keeps an echoed input secret, and never calls it in a preview. */
-export function serveProvider(version: string, kinds: Readonly<Record<string, Kind>>): void {
+export function serveProvider(
+  version: string,
+  kinds: Readonly<Record<string, Kind>>,
+  configure?: (settings: Properties) => void,
+): void {
   const kindOf = (request: { getUrn(): string }): Kind<Properties> => {
     const type = request.getUrn().split("::")[2]?.split("$").at(-1) ?? "";
     if (kinds[type] === undefined) throw new Error(`The lab's stand-in has no ${type}`);
     return kinds[type] as Kind<Properties>;
   };
   servePlugin(ResourceProviderService, version, {
-    configure: () => new proto.ConfigureResponse(),
+    configure(request: proto.ConfigureRequest) {
+      configure?.(read(request.getArgs()));
+      return new proto.ConfigureResponse();
+    },
     cancel: () => new Empty(),
     check: (request: proto.CheckRequest) => new proto.CheckResponse().setInputs(request.getNews()),
     read: (request: proto.ReadRequest) =>
@@ -55,7 +62,9 @@ export function serveProvider(version: string, kinds: Readonly<Record<string, Ki
     async create(request: proto.CreateRequest) {
       const inputs = read(request.getProperties());
       const state = { ...inputs, ...(await kindOf(request).create(inputs)) };
-      return new proto.CreateResponse().setId(randomBytes(8).toString("hex")).setProperties(write(state));
+      return new proto.CreateResponse()
+        .setId(String(state.id ?? randomBytes(8).toString("hex")))
+        .setProperties(write(state));
     },
 
     async update(request: proto.UpdateRequest) {

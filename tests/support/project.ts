@@ -131,6 +131,6 @@ export const configOf = (file) => parse(readFileSync(file, "utf8"), { merge: tru
 
 /** The resources that a run's output says it changed, as "updated cluster-m1-kubelet". */
 export function changesIn(said) {
-  const lines = said.matchAll(/ (?:command|tls):\S+ (\S+) (created|updated|deleted|replaced) /g);
+  const lines = said.matchAll(/ (?:command|tls|proxmoxve):\S+ (\S+) (created|updated|deleted|replaced) /g);
   return [...new Set([...lines].map(([, name, verb]) => `${verb} ${name}`))].sort();
 }

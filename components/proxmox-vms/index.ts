@@ -1,0 +1,142 @@
+import { randomBytes } from "node:crypto";
+import type * as proxmoxve from "@muhlba91/pulumi-proxmoxve";
+import { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import type { Cluster, Proxmox } from "../../core/config";
+import { isFree } from "../../core/inspect/proxmox";
+import { ProxmoxApi } from "../../core/inspect/proxmox-api";
+import { quote } from "../../core/inspect/shell";
+import type { PlannedImage, PlannedVm, VmPlan } from "../../core/plan/vms";
+import { slipwayCommand } from "../hosts/slipway-command";
+import type { TuneOrder, VmOrder } from "./actions";
+import { vmArgs } from "./render";
+
+export interface ProxmoxVMsArgs {
+  readonly cluster: Cluster;
+  readonly proxmox: Proxmox;
+  readonly clusterId: string;
+  readonly plan: VmPlan;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack on Proxmox pays for loading it.
+const sdk = (): typeof proxmoxve => require("@muhlba91/pulumi-proxmoxve") as typeof proxmoxve;
+
+const DOWNLOAD_SECONDS = 3600;
+/** The provider fills these in by itself, and would then see a difference. */
+const READ_BACK = ["cdrom", "efiDisk", "vga", "machine", "bios", "started", "onBoot", "macAddresses"];
+
+/**
+ * The provider only makes VMs. It knows one by its ID alone, and would change or delete whichever VM holds that ID
+ * by now, so changes and removals are Slipway's own commands, which read the VM's mark first.
+ */
+export class ProxmoxVMs extends pulumi.ComponentResource {
+  /** By host name. Each resolves once its VM has been started. */
+  readonly ready = new Map<string, pulumi.Output<unknown>>();
+  private readonly provider: proxmoxve.Provider;
+
+  constructor(
+    private readonly prefix: string,
+    private readonly args: ProxmoxVMsArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    super("slipway:index:ProxmoxVMs", prefix, {}, opts);
+    const { endpoint, apiToken, insecure } = args.proxmox;
+    this.provider = new (sdk().Provider)(`${prefix}-proxmox`, { endpoint, apiToken, insecure }, { parent: this });
+    const images = new Map(
+      args.plan.images.flatMap((image) => {
+        const file = this.download(image);
+        return image.nodes.map((node) => [node, file] as const);
+      }),
+    );
+    // VMs that are made side by side on one node time out on its locks.
+    const latest = new Map<string, pulumi.CustomResource>();
+    for (const planned of args.plan.vms) {
+      const { host, vmId, node, guest } = planned;
+      const order: VmOrder = {
+        access: { endpoint, apiToken, insecure },
+        clusterId: args.clusterId,
+        host: host.name,
+        vmId,
+      };
+      const removal = new local.Command(
+        `${prefix}-${host.name}-removal`,
+        {
+          delete: slipwayCommand("vm-remove"),
+          stdin: pulumi.secret(JSON.stringify(order)),
+          addPreviousOutputInEnv: false,
+        },
+        { parent: this },
+      );
+      const image = guest ? undefined : images.get(node);
+      const vm = this.make(planned, image, [removal, image, guest ? undefined : latest.get(node)]);
+      if (!guest) latest.set(node, vm);
+      this.ready.set(host.name, pulumi.all([vm.id, this.tune(planned, order, vm).id]));
+    }
+    this.registerOutputs();
+  }
+
+  private download({ fileName, nodes: [nodeName = ""] }: PlannedImage): pulumi.CustomResource {
+    const { image, imageDatastore } = this.args.proxmox;
+    return new (sdk().download.File)(
+      `${this.prefix}-${imageDatastore}-${fileName}`,
+      {
+        ...{ nodeName, fileName, url: image?.url ?? "" },
+        datastoreId: imageDatastore,
+        contentType: "import",
+        checksum: image?.sha256,
+        checksumAlgorithm: "sha256",
+        uploadTimeout: DOWNLOAD_SECONDS,
+        overwrite: false,
+        // Its name is this cluster's alone, so such a file is from a run that was killed.
+        overwriteUnmanaged: true,
+      },
+      { parent: this, provider: this.provider, ignoreChanges: ["nodeName", "url"] },
+    );
+  }
+
+  /** Its name holds its birth, so a VM that was deleted by hand is a new resource, and needs no refresh. */
+  private make(
+    planned: PlannedVm,
+    image: pulumi.CustomResource | undefined,
+    earlier: readonly (pulumi.CustomResource | undefined)[],
+  ): pulumi.CustomResource {
+    const { cluster, proxmox, clusterId, plan } = this.args;
+    const { host, vmId, birth, guest } = planned;
+    const dependsOn = earlier.filter((resource) => resource !== undefined);
+    const inputs = vmArgs(cluster, proxmox, clusterId, planned, {
+      image: image?.id,
+      template: guest ? undefined : plan.template,
+    });
+    // The provider takes "already exists" for success, and minutes may have passed since the plan found the ID free.
+    const whileFree = async (): Promise<number> => {
+      if (await isFree(new ProxmoxApi(proxmox), vmId)) return vmId;
+      throw new pulumi.RunError(`${host.name}: someone has just taken the VM ID ${vmId}. Give it a free vm.vmId.`);
+    };
+    const isMaking = guest === undefined && !pulumi.runtime.isDryRun();
+    return new (sdk().VmLegacy)(
+      `${this.prefix}-${host.name}-vm-${birth}`,
+      { ...inputs, vmId: isMaking ? pulumi.all(dependsOn.map(({ id }) => id)).apply(whileFree) : vmId },
+      {
+        parent: this,
+        provider: this.provider,
+        dependsOn,
+        retainOnDelete: true,
+        ignoreChanges: [...Object.keys(inputs), ...READ_BACK],
+      },
+    );
+  }
+
+  /** Like an errand, it always exists, and its inputs are ignored while it has nothing to do. */
+  private tune({ host, shape, changes }: PlannedVm, order: VmOrder, vm: pulumi.Resource): local.Command {
+    const tuning: TuneOrder = { ...order, shape };
+    const work = {
+      create: [slipwayCommand("vm-tune"), ...changes.map(({ what }) => quote(what))].join(" \\\n  "),
+      stdin: pulumi.secret(JSON.stringify({ ...tuning, run: randomBytes(4).toString("hex") })),
+    };
+    return new local.Command(
+      `${this.prefix}-${host.name}-size`,
+      { ...(changes.length > 0 && work), addPreviousOutputInEnv: false },
+      { parent: this, dependsOn: vm, ignoreChanges: changes.length > 0 ? [] : ["create", "stdin"] },
+    );
+  }
+}

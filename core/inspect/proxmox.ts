@@ -1,0 +1,103 @@
+/** Asks Proxmox what the plan needs to know, and changes nothing. */
+import { vmHosts, type Cluster, type Proxmox } from "../config";
+import type { ClusterRecord } from "../plan";
+import { accessPaths } from "../plan/proxmox-checks";
+import {
+  templatesIn,
+  type Guest,
+  type ProxmoxFacts,
+  type ProxmoxNode,
+  type Store,
+  type VmConfig,
+} from "../plan/proxmox-facts";
+import { ProxmoxApi, ProxmoxError } from "./proxmox-api";
+
+/** What the token may not read is left out. The plan then names the privilege. */
+function unlessForbidden(error: unknown): undefined {
+  if (error instanceof ProxmoxError && error.status === 403) return undefined;
+  throw error;
+}
+
+export function listGuests(api: ProxmoxApi): Promise<Guest[]> {
+  return api.get<Guest[]>("cluster/resources", { type: "vm" });
+}
+
+/** Unlike the list, this knows of the VMs that the token cannot see. */
+export async function isFree(api: ProxmoxApi, vmid: number): Promise<boolean> {
+  try {
+    await api.get("cluster/nextid", { vmid });
+    return true;
+  } catch (error) {
+    if (error instanceof ProxmoxError && error.status === 400) return false;
+    throw error;
+  }
+}
+
+export async function readConfig(api: ProxmoxApi, { node, vmid }: Guest): Promise<VmConfig> {
+  type Row = { key: string; value?: string | number; pending?: string | number; delete?: number };
+  const rows = await api.get<Row[]>(`nodes/${node}/qemu/${vmid}/pending`);
+  const kept = rows.filter((row) => !row.delete);
+  return {
+    values: Object.fromEntries(kept.map(({ key, value, pending }) => [key, String(pending ?? value)])),
+    pending: kept.filter(({ pending }) => pending !== undefined).map(({ key }) => key),
+  };
+}
+
+async function lookInto(api: ProxmoxApi, node: ProxmoxNode, { image, imageDatastore }: Proxmox): Promise<ProxmoxNode> {
+  const path = `nodes/${node.node}`;
+  const [stores, bridges] = await Promise.all([
+    api.get<Store[]>(`${path}/storage`),
+    api.get<ProxmoxNode["bridges"]>(`${path}/network`, { type: "any_bridge" }),
+  ]);
+  const hasImages = image && stores.some(({ storage, active }) => storage === imageDatastore && active);
+  const files = hasImages
+    ? await api.get<{ volid: string }[]>(`${path}/storage/${imageDatastore}/content`, { content: "import" })
+    : [];
+  return { ...node, stores, bridges, images: files.map(({ volid }) => volid) };
+}
+
+async function byKey<Key, T>(keys: Iterable<Key>, ask: (key: Key) => Promise<T>): Promise<Map<Key, T>> {
+  return new Map(await Promise.all([...new Set(keys)].map(async (key) => [key, await ask(key)] as const)));
+}
+
+export async function inspectProxmox(
+  cluster: Cluster,
+  proxmox: Proxmox,
+  record?: ClusterRecord,
+): Promise<ProxmoxFacts> {
+  const api = new ProxmoxApi(proxmox);
+  const listed = await api.get<ProxmoxNode[]>("nodes");
+  const guests = await listGuests(api);
+  const online = listed.filter(({ status }) => status === "online").map(({ node }) => node);
+  const wanted = vmHosts(cluster).map(({ vm }) => vm.vmId);
+  const ids = new Set([
+    ...wanted,
+    ...Object.values(record?.nodes ?? {}).map(({ vm }) => vm?.vmId),
+    ...templatesIn(guests, proxmox).map(({ vmid }) => vmid),
+  ]);
+  // A run that failed has recorded nothing, so its VMs are also looked for by name.
+  const names = new Set(cluster.hosts.map(({ name }) => name));
+  const read = async (guest: Guest): Promise<Guest> =>
+    guest.type === "qemu" && online.includes(guest.node) && (ids.has(guest.vmid) || names.has(guest.name ?? ""))
+      ? { ...guest, config: await readConfig(api, guest) }
+      : guest;
+  const privilegesOn = async (path: string): Promise<string[]> =>
+    Object.keys((await api.get<Record<string, object>>("access/permissions", { path }))[path] ?? {});
+  const [nodes, withConfigs, free, privileges, pools] = await Promise.all([
+    Promise.all(listed.map((node) => (online.includes(node.node) ? lookInto(api, node, proxmox) : node))),
+    Promise.all(guests.map(read)),
+    byKey(
+      wanted.filter((id) => !guests.some(({ vmid }) => vmid === id)),
+      (id) => isFree(api, id),
+    ),
+    byKey(accessPaths(cluster, proxmox, online, guests), privilegesOn),
+    proxmox.poolId === undefined ? [] : api.get<{ poolid: string }[]>("pools").catch(unlessForbidden),
+  ]);
+  return {
+    nodes,
+    guests: withConfigs,
+    freeIds: new Set([...free].flatMap(([id, isSo]) => (isSo ? id : []))),
+    privileges,
+    pools: (pools ?? []).map(({ poolid }) => poolid),
+  };
+}

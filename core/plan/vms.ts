@@ -1,0 +1,201 @@
+import { Refusal, vmHosts, type Cluster, type Problem, type Proxmox, type VmHost } from "../config";
+import { serverFindings } from "./proxmox-checks";
+import { markOn, markText, templatesIn, type Guest, type ProxmoxFacts } from "./proxmox-facts";
+import type { ClusterRecord, RecordedVm } from "./record";
+import { REPLACE, changesTo, refusedChanges, shapeOf, type Change, type Shape } from "./vm-changes";
+
+export interface PlannedVm extends RecordedVm {
+  readonly host: VmHost;
+  readonly shape: Shape;
+  /** Not set while it is yet to be made. */
+  readonly guest?: Guest;
+  readonly changes: readonly Change[];
+}
+
+export interface PlannedImage {
+  readonly fileName: string;
+  /** Those that read this copy. The first downloads it. */
+  readonly nodes: readonly string[];
+}
+
+export interface VmPlan {
+  readonly vms: readonly PlannedVm[];
+  /** By host name. */
+  readonly places: ReadonlyMap<string, RecordedVm>;
+  readonly images: readonly PlannedImage[];
+  readonly template?: Guest;
+  readonly birthSettings: Readonly<Record<string, string>>;
+  readonly warnings: readonly Problem[];
+}
+
+export interface VmPlanInput {
+  readonly cluster: Cluster;
+  readonly proxmox: Proxmox;
+  readonly clusterId: string;
+  readonly record?: ClusterRecord;
+  readonly facts: ProxmoxFacts;
+  /** Differs in each run, and becomes the birth of what the run makes. */
+  readonly nonce: string;
+}
+
+type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly birth: string }>;
+
+/** By host name. The mark of a VM whose node is offline cannot be read, so the record stands in for it. */
+function ownVms({ facts, clusterId, record }: VmPlanInput): OwnVms {
+  const recorded = new Map(
+    Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, birth: vm?.birth ?? "" }]),
+  );
+  return new Map(
+    facts.guests.flatMap((guest) => {
+      const isUnread = guest.type === "qemu" && guest.config === undefined;
+      const mark = isUnread ? recorded.get(guest.vmid) : markOn(guest, clusterId);
+      return mark ? [[mark.host, { guest, birth: mark.birth }] as const] : [];
+    }),
+  );
+}
+
+/** A VM stays where it is. A new one goes where the fewest share its roles, and then where there are fewest. */
+function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms): PlannedVm[] {
+  const online = facts.nodes.flatMap(({ node, status }) => (status === "online" ? node : [])).sort();
+  const usable = proxmox.nodes.length > 0 ? proxmox.nodes.filter((node) => online.includes(node)) : online;
+  const hosts = vmHosts(cluster);
+  const placed = new Map(hosts.map((host) => [host, own.get(host.name)?.guest.node ?? host.vm.node]));
+  const vitalRoles = ({ roles }: VmHost): string[] => roles.filter((role) => role !== "worker");
+  for (const host of hosts.toSorted((one, other) => vitalRoles(other).length - vitalRoles(one).length)) {
+    if (placed.get(host) !== undefined) continue;
+    const load = new Map(usable.map((node) => [node, 0]));
+    for (const [other, node = ""] of placed) {
+      const isPeer = vitalRoles(other).some((role) => vitalRoles(host).includes(role));
+      if (load.has(node)) load.set(node, (load.get(node) ?? 0) + (isPeer ? hosts.length : 1));
+    }
+    placed.set(host, [...load].sort(([, one], [, other]) => one - other)[0]?.[0] ?? proxmox.nodes[0]);
+  }
+  return hosts.map((host) => {
+    const { guest, birth = nonce } = own.get(host.name) ?? {};
+    const shape = shapeOf(host.vm, proxmox);
+    const changes = guest?.config ? [...changesTo(guest.config, shape)] : [];
+    return { host, shape, guest, birth, changes, vmId: host.vm.vmId, node: placed.get(host) ?? "" };
+  });
+}
+
+function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonly PlannedVm[]): Iterable<Problem> {
+  const { cluster, proxmox, clusterId, record, facts } = input;
+  for (const { name, vm } of cluster.hosts) {
+    const was = record?.nodes[name];
+    const wasVm = own.has(name) || (was && was.vm !== undefined);
+    if (wasVm === undefined || wasVm === (vm !== undefined)) continue;
+    const what = wasVm
+      ? "it is true, but Slipway made this VM and would now delete it"
+      : "it is not set, but this host was not made by Slipway";
+    yield { where: `slipway:hosts.${name}.existing`, what, fix: `Put the old value back, or ${REPLACE}` };
+  }
+  const leavers = [...own].filter(([name]) => !cluster.hosts.some((host) => host.name === name));
+  for (const { host, guest, vmId } of vms) {
+    const { name, address } = host;
+    const was = record?.nodes[name];
+    // It is refused with the hosts' other fixed settings, and the ID that follows from it would only bury that.
+    if (was !== undefined && was.address !== address) continue;
+    if (guest !== undefined) {
+      yield* refusedChanges(host, proxmox, guest);
+      if (guest.status === "stopped" && was?.vm?.birth !== own.get(name)?.birth) {
+        const fix = "Start it in Proxmox, or delete it there to have it made again";
+        yield { where: name, what: `a run that failed left its VM ${guest.vmid} switched off`, fix };
+      }
+      continue;
+    }
+    const [leaver] =
+      leavers.find(([other, { guest }]) => guest.vmid === vmId || record?.nodes[other]?.address === address) ?? [];
+    if (leaver !== undefined) {
+      const fix = `Call it ${leaver} again, or remove ${leaver} in one run and add ${name} in the next`;
+      yield { where: name, what: `the VM of ${leaver} still has its address or ID, and a node cannot be renamed`, fix };
+    } else if (!facts.freeIds.has(vmId)) {
+      const holder = facts.guests.find(({ vmid }) => vmid === vmId);
+      const what = `${vmId} is held by ${holder ? `${holder.name} on ${holder.node}, which lacks this stack's mark` : "a VM that the token cannot see"}`;
+      const mend =
+        was?.vm?.vmId === vmId
+          ? `. If that is still this host, put ${markText({ ...was.vm, clusterId, host: name })} back in its notes`
+          : "";
+      yield { where: `slipway:hosts.${name}.vm.vmId`, what, fix: `Give a free ID${mend}` };
+    }
+  }
+}
+
+/** A copy is kept once it is there, and fetched only for a VM that is to be made. */
+function planImages({ proxmox, clusterId, facts, nonce }: VmPlanInput, vms: readonly PlannedVm[]): PlannedImage[] {
+  const { image, imageDatastore } = proxmox;
+  if (image === undefined) return [];
+  const stem = `slipway-${clusterId.replace(/\W/g, "")}-${image.sha256.slice(0, 12)}`;
+  // Ubuntu's .img files are qcow2.
+  const format = /\.(raw|vmdk)$/.exec(image.url)?.[1] ?? "qcow2";
+  const copies = new Map<string, string[]>();
+  for (const [index, { node, images = [], stores = [] }] of facts.nodes.entries()) {
+    const present = images.map((volume) => volume.split("/").at(-1) ?? "").find((file) => file.startsWith(stem));
+    const isNeeded = vms.some((vm) => vm.node === node && !vm.guest && !vm.host.vm.networkBoot);
+    if (present === undefined && !isNeeded) continue;
+    const isShared = stores.some(({ storage, shared }) => storage === imageDatastore && shared);
+    const fileName = present ?? `${stem}-${nonce}${isShared ? "" : index}.${format}`;
+    copies.set(fileName, [...(copies.get(fileName) ?? []), node]);
+  }
+  return [...copies].map(([fileName, nodes]) => ({ fileName, nodes }));
+}
+
+function birthSettingsOf({ cluster: { network }, proxmox }: VmPlanInput): Record<string, string> {
+  const { image, template, poolId } = proxmox;
+  const settings = {
+    "machines.image": image?.sha256,
+    "machines.template": template,
+    "machines.poolId": poolId,
+    "network.subnet": network.subnet,
+    "network.gateway": network.gateway,
+    "network.dns": network.dns.join(", "),
+  };
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, value || "not set"]));
+}
+
+function* waitingChanges(vms: readonly PlannedVm[]): Iterable<Problem> {
+  for (const { host, guest, changes } of vms) {
+    if (guest?.status === "stopped")
+      yield { where: host.name, what: `its VM ${guest.vmid} is switched off`, fix: "Start it in Proxmox" };
+    if (guest?.status !== "running") continue;
+    const keys = [...(guest.config?.pending ?? []), ...changes.map(({ key }) => key)];
+    const waiting = [...new Set(keys)].filter((key) => /^(cores|cpu|memory|scsi0)$/.test(key));
+    if (waiting.length === 0) continue;
+    const what = `its change of ${waiting.join(", ").replace("scsi0", "disk size")} waits for a reboot`;
+    yield {
+      where: host.name,
+      what,
+      fix: "Run slipway reboot after pulumi up, which drains and restarts the hosts in turn",
+    };
+  }
+}
+
+/** Decides which VMs a run makes or changes, and where. Throws a `Refusal` with every reason at once. */
+export function planVms(input: VmPlanInput): VmPlan {
+  const own = ownVms(input);
+  const vms = placeVms(input, own);
+  const images = planImages(input, vms);
+  const server = serverFindings(input, vms, images);
+  const problems = [...ownershipProblems(input, own, vms), ...server.faults];
+  if (problems.length > 0) throw new Refusal(problems);
+
+  const birthSettings = birthSettingsOf(input);
+  const late = Object.entries(input.record?.birthSettings ?? {})
+    .filter(([key, was]) => birthSettings[key] !== was)
+    .map(([key, was]) => ({
+      where: `slipway:${key}`,
+      what: `only new VMs take it, and the others keep ${was}`,
+      fix: `To give it to one of those, ${REPLACE}`,
+    }));
+  return {
+    ...{ vms, images, birthSettings },
+    places: new Map(vms.map(({ host, vmId, node, birth }) => [host.name, { vmId, node, birth }])),
+    template: templatesIn(input.facts.guests, input.proxmox)[0],
+    warnings: [...server.warnings, ...waitingChanges(vms), ...late],
+  };
+}
+
+/** A VM that was made again has a new host key, and a run that failed since has not recorded it. */
+export function withoutOldHostKeys(record: ClusterRecord, { places }: VmPlan): ClusterRecord {
+  const same = Object.entries(record.nodes).filter(([name, { vm }]) => vm?.birth === places.get(name)?.birth);
+  return { ...record, nodes: Object.fromEntries(same) };
+}

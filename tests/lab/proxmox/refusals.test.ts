@@ -1,0 +1,91 @@
+import { needing } from "../../support/needs";
+import { refused, succeed } from "../../support/project";
+import { STACK, openProxmox } from "../../support/proxmox";
+import { GIB } from "../../support/proxmox/double";
+import { TOKEN_SECRET } from "../../support/proxmox/server";
+
+const HOSTS = {
+  "slipway:hosts": {
+    m: { address: "10.7.0.11", count: 3, roles: "control-plane" },
+    w1: { address: "10.7.0.21", roles: "worker" },
+  },
+};
+
+needing("root")("Proxmox is asked first", () => {
+  let bench, pve;
+  const use = (...layers) => bench.stack("asked", STACK, HOSTS, ...layers);
+  const machines = (settings) => ({ "slipway:machines": settings });
+
+  beforeAll(async () => ({ bench, pve } = await openProxmox()));
+  afterAll(() => bench.close());
+
+  test("one preview names every fault, and up makes nothing", async () => {
+    const { stores, privileges } = structuredClone({ stores: pve.stores, privileges: pve.privileges });
+    pve.plant(107000011, { name: "mail" });
+    pve.plant(107000012, { name: "secret" }, { hidden: true });
+    pve.stores.local.content = "iso";
+    pve.stores["local-lvm"].avail = 30 * GIB;
+    for (const name of ["VM.Config.Cloudinit", "Sys.AccessNetwork"]) pve.privileges.delete(name);
+    await use(machines({ nodes: ["pve1", "pve9"], bridge: "vmbr7", poolId: "none" }), {
+      "slipway:hosts": { w1: { vm: { cores: 64, disks: [{ sizeGiB: 5, datastore: "tank" }] } } },
+    });
+    const said = await refused(bench.pulumi("preview"));
+    for (const fault of [
+      "hosts.m-1.vm.vmId: 107000011 is held by mail on pve1",
+      "hosts.m-2.vm.vmId: 107000012 is held by a VM that the token cannot see",
+      "Proxmox has no node pve9. Use one of pve1, pve2, pve3",
+      "pve1 has no storage tank",
+      "pve1 has no bridge vmbr7",
+      "there is no pool none",
+      "local does not take import content. Run pvesm set local --content iso,import",
+      "the token lacks VM.Config.Cloudinit on /pool/none",
+      "the token lacks Sys.AccessNetwork on /nodes/pve1",
+      "local-lvm on pve1 has 30 GiB free, and the disks need 180",
+      "hosts.w1.vm.cores: it is 64, but pve1 has 8",
+    ]) {
+      expect(said).toContain(fault);
+    }
+    expect(await refused(bench.up())).toContain("Slipway found 11 problems");
+    expect(pve.writes).toEqual([]);
+    Object.assign(pve, { stores, privileges, vms: new Map() });
+  });
+
+  test("a missing template is refused, and overcommitted memory is only a warning", async () => {
+    await use(machines({ image: "", template: "debian-12" }));
+    expect(await refused(bench.pulumi("preview"))).toContain("there is no template debian-12");
+    await use(machines({ nodes: "pve2", vm: { memoryGiB: 32 } }));
+    expect(await succeed(bench.pulumi("preview"))).toContain(
+      "pve2: its memory is overcommitted: its guests get 128 GiB",
+    );
+    expect(pve.writes).toEqual([]);
+  });
+
+  test("a wrong token and an untrusted certificate each give their cause", async () => {
+    await use(machines({ apiToken: `slipway@pve!old=${TOKEN_SECRET}` }));
+    expect(await refused(bench.pulumi("preview"))).toContain("rejects the token slipway@pve!old.");
+    const { env } = bench;
+    bench.env = { ...env, NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: undefined };
+    await use();
+    expect(await refused(bench.pulumi("preview"))).toMatch(/certificate of \S+ is not trusted \(self-signed/);
+    await use(machines({ insecure: true }));
+    await succeed(bench.pulumi("preview"));
+    bench.env = env;
+  });
+
+  test("a failed task gives its cause, and destroy removes what a failed run made", async () => {
+    await use(machines({ image: { sha256: "0".repeat(64) } }));
+    expect(await refused(bench.up())).toContain("checksum mismatch");
+    await use(machines({ nodes: "pve1" }));
+    pve.failing.set("qmstart", "start failed: QEMU exited with code 1");
+    expect(await refused(bench.up())).toContain("QEMU exited with code 1");
+    expect(await refused(bench.pulumi("preview"))).toContain(
+      "m-1: a run that failed left its VM 107000011 switched off",
+    );
+    await succeed(bench.destroy());
+    expect([...pve.vms.keys(), ...pve.files]).toEqual([]);
+  });
+
+  test("the token is in no output", () => {
+    expect(bench.transcript).not.toContain(TOKEN_SECRET);
+  });
+});
