@@ -8,10 +8,12 @@ import { runErrand, type Call, type Waves } from "../components/errands/errand";
 import { dataOf } from "../components/etcd-cluster/render";
 import { push } from "../components/hosts/push";
 import { invocationOf } from "../components/steps/invocation";
-import { Refusal, nodesOf, refuse, withRole, type Host } from "../core/config";
+import { Refusal, messageOf, nodesOf, refuse, withRole, type Host } from "../core/config";
+import { inspectProxmox } from "../core/inspect/proxmox";
 import { factsOf } from "../core/plan";
 import { initialCluster } from "../core/plan/etcd";
 import { ownershipProblem } from "../core/plan/ownership";
+import { ownVms, withoutOldHostKeys } from "../core/plan/vm-ownership";
 import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
 import { withPrivateFolder } from "./scratch";
 import { lookAt, requireCluster, withStack, type Look, type Stack, type StackOptions } from "./stack";
@@ -94,9 +96,24 @@ async function leaveSeed(snapshot: string, host: Host, controlPlanes: readonly H
   );
 }
 
+/** The record still has the host keys of VMs that have been made again for this restore. */
+async function withPresentVms(stack: Stack): Promise<Stack> {
+  const { cluster, record } = stack;
+  const { machines: proxmox } = cluster;
+  if (proxmox.provider !== "proxmox" || record === undefined) return stack;
+  try {
+    const facts = await inspectProxmox(cluster, proxmox, record);
+    return { ...stack, record: withoutOldHostKeys(record, ownVms({ facts, record, clusterId: record.clusterId })) };
+  } catch (error) {
+    // VMs that answer are all that a restore needs.
+    console.error(`warning: ${messageOf(error)}`);
+    return stack;
+  }
+}
+
 async function restoreFrom(snapshot: string, stack: Stack, options: Options): Promise<void> {
   const { cluster } = stack;
-  const look = await lookAt(stack);
+  const look = await lookAt(await withPresentVms(stack));
   const { sightings, errand } = look;
   const foreign = cluster.hosts.flatMap((host) => {
     const facts = factsOf(sightings, host.name);

@@ -4,14 +4,16 @@ import { allConfig } from "@pulumi/pulumi/runtime/config";
 import { ClusterIdentity, Hosts } from "../components";
 import type { Vault } from "../components/errands";
 import { downloadProblems } from "../components/steps/download-checks";
-import { Refusal, describe, loadCluster, type Cluster, type Host } from "../core/config";
+import { ifKnown } from "../components/steps/known";
+import { Refusal, describe, loadCluster, refuse, withRole, type Cluster, type Host } from "../core/config";
 import { readStackFile } from "../core/config/stack-file";
 import { versionsOf } from "../core/config/versions";
 import { inspect, pinned } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
 import { hostFindings, planCluster, readRecord, recordOf, type ClusterRecord, type Plan } from "../core/plan";
-import { withoutOldHostKeys, type VmPlan } from "../core/plan/vms";
+import { withoutOldHostKeys } from "../core/plan/vm-ownership";
+import type { VmPlan } from "../core/plan/vms";
 import { runErrorOf } from "./refusal";
 
 /** What the maker of a stack's machines has found. */
@@ -59,11 +61,26 @@ async function lastOutputs(name: string): Promise<{ last?: ClusterRecord; vault?
 }
 
 async function checkNewMachine({ cluster, clusterId }: Plan, host: Host, route: Route): Promise<Route> {
+  void pulumi.log.info(`${host.name}: waiting for its first boot`);
   const sighting = await inspectOnceBooted(cluster, host, route);
   const { faults, warnings } = hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]]));
   for (const warning of warnings) void pulumi.log.warn(describe(warning));
   if (faults.length > 0) throw runErrorOf(new Refusal(faults));
   return pinned(route, sighting);
+}
+
+/** With etcd gone no plan can stand, but a restore needs machines. The run then fails, so Pulumi deletes nothing. */
+async function makeRoomForRestore({ cluster, declare }: Machines, routes: ReadonlyMap<string, Route>): Promise<never> {
+  const what = "the VMs of all its members were deleted";
+  if (pulumi.runtime.isDryRun()) {
+    refuse("etcd", what, "Run pulumi up --skip-preview, which only makes the VMs again, and then slipway restore");
+  }
+  await ifKnown(pulumi.all([...declare().values()]));
+  for (const host of withRole(cluster, "etcd")) {
+    const route = routes.get(host.name);
+    if (route !== undefined) await inspectOnceBooted(cluster, host, route);
+  }
+  return refuse("etcd", `${what}, and the new ones are empty`, "Run slipway restore, and then pulumi up");
 }
 
 /** Inspects the hosts and plans the run. Nothing that touches a host is declared unless the plan stands. */
@@ -75,7 +92,15 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
   const problems = downloadProblems(cluster, versionsOf(cluster, last?.versions));
   if (problems.length > 0) throw new Refusal(problems);
 
-  const { sightings, routes } = await inspect(cluster, last && vms ? withoutOldHostKeys(last, vms) : last, absent);
+  const { sightings, routes } = await inspect(
+    cluster,
+    last && vms ? withoutOldHostKeys(last, vms.places) : last,
+    absent,
+  );
+  const members = withRole(cluster, "etcd");
+  if (last && machines?.vms && members.length > 0 && members.every((host) => absent.has(host.name))) {
+    await makeRoomForRestore(machines, routes);
+  }
   const plan = planCluster(cluster, clusterId, last, sightings);
   for (const warning of [...(vms?.warnings ?? []), ...plan.warnings]) void pulumi.log.warn(describe(warning));
 

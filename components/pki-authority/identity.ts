@@ -1,16 +1,11 @@
 import { createPrivateKey, generateKeyPairSync, hkdfSync } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
+import { ifKnown } from "../steps/known";
 import { sha256 } from "../steps/spec";
 
 /** Stands for the ID in the preview of a stack that has none yet. No host's marker can hold it. */
 const UNBORN = "(new)";
-
-/** The plan needs plain values, and `apply` never runs on an unknown one, so this asks the output itself. */
-async function ifKnown(value: pulumi.Output<string>): Promise<string | undefined> {
-  const output = value as unknown as { isKnown: Promise<boolean>; promise(): Promise<string> };
-  return (await output.isKnown) ? output.promise() : undefined;
-}
 
 /**
  * The stack's first resource, which outlives a failed first run. The cluster ID comes from its public half, and every

@@ -53,9 +53,6 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
   if (entry.vm && (entry.existing || (keys.machines.provider === "existing" && !isBroken("machines.provider")))) {
     add("vm", "it is set, but the host exists already", "Remove it, or let machines.provider: proxmox make the host");
   }
-  if (keys.machines.provider === "proxmox" && !entry.existing && entry.ssh.hostKey !== undefined) {
-    add("ssh.hostKey", "it is set, but a VM makes its own host key", "Remove it, or mark the host as existing");
-  }
   if (entry.ssh.jump && (entry.ssh.jump.address ?? keys.ssh.jump?.address) === undefined) {
     add("ssh.jump.address", "is missing", "Give the jump host's address");
   }

@@ -33,13 +33,16 @@ function withoutBlanks(value: unknown, path: Path): unknown {
 }
 
 function valueAt(tree: unknown, path: Path): unknown {
-  // A list that was written as its only item has no index to follow.
-  return path.reduce((at, step) => (typeof step === "number" && !Array.isArray(at) ? at : (at as Tree)[step]), tree);
+  // A list that was written as its only item has no index to follow, and a mapping written as one value has no key.
+  const canFollow = (at: unknown, step: PropertyKey): boolean =>
+    typeof step === "number" ? Array.isArray(at) : isMapping(at);
+  return path.reduce((at, step) => (canFollow(at, step) ? (at as Tree)[step] : at), tree);
 }
 
 function shown(value: unknown, path: Path): string {
   if (Array.isArray(value)) return "a list";
   if (isMapping(value)) return "a mapping";
+  if (value === undefined) return "leaving it out";
   const text = JSON.stringify(value);
   const mayHoldSecret = isSecret(path) || /PRIVATE KEY|:[^\s/]*@/.test(text);
   if (mayHoldSecret) return "its value";

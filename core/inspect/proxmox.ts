@@ -1,4 +1,5 @@
 /** Asks Proxmox what the plan needs to know, and changes nothing. */
+import pLimit from "p-limit";
 import { vmHosts, type Cluster, type Proxmox } from "../config";
 import type { ClusterRecord } from "../plan";
 import { accessPaths } from "../plan/proxmox-checks";
@@ -10,6 +11,8 @@ import {
   type Store,
   type VmConfig,
 } from "../plan/proxmox-facts";
+import { HOSTS_AT_ONCE } from ".";
+import { answersSsh } from "./first-boot";
 import { ProxmoxApi, ProxmoxError } from "./proxmox-api";
 
 /** What the token may not read is left out. The plan then names the privilege. */
@@ -93,8 +96,12 @@ export async function inspectProxmox(
     byKey(accessPaths(cluster, proxmox, online, guests), privilegesOn),
     proxmox.poolId === undefined ? [] : api.get<{ poolid: string }[]>("pools").catch(unlessForbidden),
   ]);
+  const limit = pLimit(HOSTS_AT_ONCE * 4);
+  const unmade = vmHosts(cluster).filter(({ vm, ssh }) => free.get(vm.vmId) && ssh.jump === undefined);
+  const taken = await byKey(unmade, ({ ssh }) => limit(() => answersSsh(ssh.address)));
   return {
     nodes,
+    takenAddresses: new Set([...taken].flatMap(([{ address }, isSo]) => (isSo ? address : []))),
     guests: withConfigs,
     freeIds: new Set([...free].flatMap(([id, isSo]) => (isSo ? id : []))),
     privileges,

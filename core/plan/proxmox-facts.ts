@@ -47,6 +47,8 @@ export interface ProxmoxFacts {
   readonly guests: readonly Guest[];
   /** Those of the wanted IDs that nobody holds. */
   readonly freeIds: ReadonlySet<number>;
+  /** Those of their hosts' addresses at which SSH answers all the same. */
+  readonly takenAddresses: ReadonlySet<string>;
   /** The token's, by access path. */
   readonly privileges: ReadonlyMap<string, readonly string[]>;
   readonly pools: readonly string[];

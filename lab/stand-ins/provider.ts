@@ -27,7 +27,7 @@ const write = (value: Properties): Struct =>
 export function serveProvider(
   version: string,
   kinds: Readonly<Record<string, Kind>>,
-  configure?: (settings: Properties) => void,
+  configure?: (settings: Partial<Record<string, string>>) => void,
 ): void {
   const kindOf = (request: { getUrn(): string }): Kind<Properties> => {
     const type = request.getUrn().split("::")[2]?.split("$").at(-1) ?? "";
@@ -36,7 +36,8 @@ export function serveProvider(
   };
   servePlugin(ResourceProviderService, version, {
     configure(request: proto.ConfigureRequest) {
-      configure?.(read(request.getArgs()));
+      const settings = request.getVariablesMap().toArray();
+      configure?.(Object.fromEntries(settings.map(([key, value]) => [key.replace(/.*:/, ""), value])));
       return new proto.ConfigureResponse();
     },
     cancel: () => new Empty(),

@@ -1,5 +1,4 @@
 /** Stands in for the `proxmoxve` plugin, with the real one's REST calls and its trust in a VM's ID. */
-import type { ProxmoxAccess } from "../../core/config";
 import { ProxmoxApi } from "../../core/inspect/proxmox-api";
 import { dependencies } from "../../package.json";
 import { serveProvider, type Kind } from "./provider";
@@ -146,9 +145,6 @@ const vm: Kind<VmInputs> = {
 serveProvider(
   dependencies["@muhlba91/pulumi-proxmoxve"],
   { "proxmoxve:download/file:File": file, "proxmoxve:index/vmLegacy:VmLegacy": vm },
-  (settings) =>
-    (api = new ProxmoxApi({
-      ...(settings as unknown as ProxmoxAccess),
-      insecure: String(settings.insecure) === "true",
-    })),
+  ({ endpoint = "", apiToken = "", insecure }) =>
+    (api = new ProxmoxApi({ endpoint, apiToken, insecure: insecure === "true" })),
 );

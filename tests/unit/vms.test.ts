@@ -3,7 +3,8 @@ import { vmArgs } from "../../components/proxmox-vms/render";
 import { masked } from "../../core/config";
 import { accessPaths } from "../../core/plan/proxmox-checks";
 import { GIB, markText } from "../../core/plan/proxmox-facts";
-import { planVms, withoutOldHostKeys } from "../../core/plan/vms";
+import { withoutOldHostKeys } from "../../core/plan/vm-ownership";
+import { planVms } from "../../core/plan/vms";
 import { ProxmoxDouble } from "../support/proxmox/double";
 import { CLUSTER_ID, SEEDED, clusterOf, problemsOf, recordFor } from "../support/stacks";
 
@@ -33,6 +34,7 @@ function planOf(cluster, { guests = [], record = undefined, shared = 0, offline 
     nodes: NODES.map((node) => ({ node, ...(offline.includes(node) ? { status: "offline" } : online) })),
     freeIds: new Set(cluster.hosts.map(({ vm }) => vm?.vmId).filter((id) => !guests.some(({ vmid }) => vmid === id))),
     privileges: new Map(accessPaths(cluster, proxmox, NODES, guests).map((path) => [path, PRIVILEGES])),
+    takenAddresses: new Set(),
     pools: [],
   };
   return planVms({ cluster, proxmox, clusterId: CLUSTER_ID, record, facts, nonce: "fresh" });
@@ -76,7 +78,8 @@ describe("the keys", () => {
     [machines({ template: 9000 }), "template: it is set, and so is image"],
     [machines({ image: { url: "https://example.com/a.qcow2.xz" } }), "Use an uncompressed"],
     [machines({ apiToken: "s3cret" }), "apiToken: its value is not valid"],
-    [machines({ vm: { disks: [[1], "big"] } }), "disks[1]"],
+    [machines({ vm: { disks: [[1], "big"] } }), 'disks[1].sizeGiB: "big" is not valid'],
+    [machines({ vm: { disks: { datastore: "a" } } }), "sizeGiB: leaving it out is not valid"],
     [machines({ vm: { disks: Array(17).fill(1) } }), "at most 16 disks"],
     [{ "slipway:hosts": { m: { vm: { macAddress: "02-00-00-00-00-0a" } } } }, "m-1 has 02:00:00:00:00:0A too"],
     [{ "slipway:hosts": { m: { vm: { vmId: 200 } }, w: { vm: { vmId: 202 } } } }, "w-1.vm.vmId: m-3 has 202 too"],
@@ -163,7 +166,7 @@ describe("the plan", () => {
     const { guests, record } = built();
     guests[3] = guestOf(planOf(stackOf()).vms[3], "second");
     const plan = planOf(stackOf(), { guests: guests.slice(0, 4), record });
-    expect(Object.keys(withoutOldHostKeys(record, plan).nodes)).toEqual(["m-1", "m-2", "m-3"]);
+    expect(Object.keys(withoutOldHostKeys(record, plan.places).nodes)).toEqual(["m-1", "m-2", "m-3"]);
   });
 
   test("gives a VM that boots from the network a blank disk, and no cloud-init", () => {

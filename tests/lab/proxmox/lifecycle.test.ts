@@ -50,12 +50,15 @@ needing("root")("a cluster on Proxmox VMs", () => {
     expect(seen.split("\n")).toEqual(["slipway", "02:53:0a:07:00:0c", "nameserver 10.7.0.53"]);
   });
 
-  test("a worker is added, here from a template", async () => {
+  test("a worker is added, here from a template, once its address is free", async () => {
     pve.plant(9000, { name: "debian-12", template: 1, scsi0: "local-lvm:base-9000-disk-0,size=3G" });
     bench.configure({
       "slipway:machines": { image: "", template: "debian-12" },
       "slipway:hosts": { w1: { address: WORKER, roles: "worker", vm: { node: "pve2", disks: [10] } } },
     });
+    await bench.makeHosts({ squatter: WORKER });
+    expect(await refused(bench.pulumi("preview"))).toContain(`another machine answers at ${WORKER} already`);
+    await bench.machine(WORKER).remove();
     expect(await succeed(bench.up())).toContain("machines.template: only new VMs take it");
     expect(await bench.readyNodes()).toContain("w1");
     expect(pve.named("w1")).toMatchObject({

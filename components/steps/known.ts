@@ -1,0 +1,7 @@
+import type * as pulumi from "@pulumi/pulumi";
+
+/** The plan needs plain values, and `apply` never runs on an unknown one, so this asks the output itself. */
+export async function ifKnown<T>(value: pulumi.Output<T>): Promise<T | undefined> {
+  const output = value as unknown as { isKnown: Promise<boolean>; promise(): Promise<T> };
+  return (await output.isKnown) ? output.promise() : undefined;
+}

@@ -1,0 +1,82 @@
+/** Which VMs are this cluster's, and what stands in the way of the others being made. */
+import type { Problem } from "../config";
+import { markOn, markText, type Guest } from "./proxmox-facts";
+import type { ClusterRecord } from "./record";
+import { REPLACE, refusedChanges } from "./vm-changes";
+import type { PlannedVm, VmPlanInput } from "./vms";
+
+export type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly birth: string }>;
+
+/** By host name. The mark of a VM whose node is offline cannot be read, so the record stands in for it. */
+export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" | "clusterId" | "record">): OwnVms {
+  const recorded = new Map(
+    Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, birth: vm?.birth ?? "" }]),
+  );
+  return new Map(
+    facts.guests.flatMap((guest) => {
+      const isUnread = guest.type === "qemu" && guest.config === undefined;
+      const mark = isUnread ? recorded.get(guest.vmid) : markOn(guest, clusterId);
+      return mark ? [[mark.host, { guest, birth: mark.birth }] as const] : [];
+    }),
+  );
+}
+
+export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonly PlannedVm[]): Iterable<Problem> {
+  const { cluster, proxmox, clusterId, record, facts } = input;
+  for (const { name, vm } of cluster.hosts) {
+    const was = record?.nodes[name];
+    const wasVm = own.has(name) || (was && was.vm !== undefined);
+    if (wasVm === undefined || wasVm === (vm !== undefined)) continue;
+    const what = wasVm
+      ? "it is true, but Slipway made this VM and would now delete it"
+      : "it is not set, but this host was not made by Slipway";
+    yield { where: `slipway:hosts.${name}.existing`, what, fix: `Put the old value back, or ${REPLACE}` };
+  }
+  const leavers = [...own].filter(([name]) => !cluster.hosts.some((host) => host.name === name));
+  for (const { host, guest, vmId } of vms) {
+    const { name, address } = host;
+    const was = record?.nodes[name];
+    // It is refused with the hosts' other fixed settings, and the ID that follows from it would only bury that.
+    if (was !== undefined && was.address !== address) continue;
+    if (guest !== undefined) {
+      yield* refusedChanges(host, proxmox, guest);
+      if (guest.status === "stopped" && was?.vm?.birth !== own.get(name)?.birth) {
+        const fix = "Start it in Proxmox, or delete it there to have it made again";
+        yield { where: name, what: `a run that failed left its VM ${guest.vmid} switched off`, fix };
+      }
+      continue;
+    }
+    const [leaver] =
+      leavers.find(([other, { guest }]) => guest.vmid === vmId || record?.nodes[other]?.address === address) ?? [];
+    if (leaver !== undefined) {
+      const fix = `Call it ${leaver} again, or remove ${leaver} in one run and add ${name} in the next`;
+      yield { where: name, what: `the VM of ${leaver} still has its address or ID, and a node cannot be renamed`, fix };
+    } else if (facts.takenAddresses.has(address)) {
+      const what = `another machine answers at ${address} already`;
+      yield { where: `slipway:hosts.${name}.address`, what, fix: "Use a free address, or mark the host as existing" };
+    } else if (host.ssh.hostKey !== undefined) {
+      yield {
+        where: `slipway:hosts.${name}.ssh.hostKey`,
+        what: "it is set, but a new VM makes its own",
+        fix: "Remove it",
+      };
+    } else if (!facts.freeIds.has(vmId)) {
+      const holder = facts.guests.find(({ vmid }) => vmid === vmId);
+      const what = `${vmId} is held by ${holder ? `${holder.name} on ${holder.node}, which lacks this stack's mark` : "a VM that the token cannot see"}`;
+      const mend =
+        was?.vm?.vmId === vmId
+          ? `. If that is still this host, put ${markText({ ...was.vm, clusterId, host: name })} back in its notes`
+          : "";
+      yield { where: `slipway:hosts.${name}.vm.vmId`, what, fix: `Give a free ID${mend}` };
+    }
+  }
+}
+
+/** A VM that was made again has a new host key, and a run that failed since has not recorded it. */
+export function withoutOldHostKeys(
+  record: ClusterRecord,
+  vms: ReadonlyMap<string, { readonly birth: string }>,
+): ClusterRecord {
+  const same = Object.entries(record.nodes).filter(([name, { vm }]) => (vms.get(name) ?? vm)?.birth === vm?.birth);
+  return { ...record, nodes: Object.fromEntries(same) };
+}
