@@ -50,14 +50,18 @@ function keepalived(cluster: Cluster, host: Host, virtualIp: string): HostFile[]
   unicast_src_ip ${host.address}
   unicast_peer {
 ${peers.map((peer) => `    ${peer.address}\n`).join("")}  }`;
+  // Hosts of one priority would take the address in the same instant, and the loser's ARP message may be the last.
+  const priority = Math.max(1, 250 - 50 * peers.filter((peer) => peer.name < host.name).length);
   // Two clusters in one subnet must not share a router ID, and their addresses differ in the last part.
   const content = `vrrp_instance api {
   interface @interface@
   virtual_router_id ${Number(virtualIp.split(".")[3]) || 255}
   state BACKUP
+  priority ${priority}
   nopreempt
   version 3
   advert_int 0.5
+  garp_master_delay 1
   garp_master_refresh 30${peers.length > 0 ? unicast : ""}
   virtual_ipaddress {
     ${virtualIp}/32

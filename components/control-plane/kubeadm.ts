@@ -8,6 +8,7 @@ import { PKI, controlPlaneFlags, etcdServers } from "./flags";
 
 const API_VERSION = "kubeadm.k8s.io/v1beta4";
 const PATCHES = "/etc/kubernetes/patches";
+const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 /** These come from the InitConfiguration, since the rest is shared by all control planes. */
 const OWN_FLAGS = ["advertise-address", "secure-port"];
 
@@ -40,7 +41,7 @@ export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
     apiVersion: API_VERSION,
     kind: "InitConfiguration",
     localAPIEndpoint: { advertiseAddress: host.address, bindPort: apiServerPort(cluster) },
-    nodeRegistration: { name: host.name, criSocket: "unix:///run/containerd/containerd.sock" },
+    nodeRegistration: { name: host.name, criSocket: CRI_SOCKET },
     patches: { directory: PATCHES },
   };
   const shared = {
@@ -69,5 +70,15 @@ export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
     path: `${PATCHES}/${name}.yaml`,
     content: toYaml({ spec: { containers: [{ name, env: [{ name: "SLIPWAY_DIGEST", value: "@digest@" }] }] } }),
   }));
-  return [{ path: "/etc/kubernetes/kubeadm.yaml", content: [init, shared].map(toYaml).join("---\n") }, ...patches];
+  // No kubelet reads it, but kubeadm's own commands give up on a cluster that lacks it, here and in a ConfigMap.
+  const instance = {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    containerRuntimeEndpoint: CRI_SOCKET,
+  };
+  return [
+    { path: "/etc/kubernetes/kubeadm.yaml", content: [init, shared].map(toYaml).join("---\n") },
+    { path: "/var/lib/kubelet/instance-config.yaml", content: toYaml(instance) },
+    ...patches,
+  ];
 }

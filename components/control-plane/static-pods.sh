@@ -53,5 +53,7 @@ static_pod_is_ready() {
 
 upload_configuration() {
   cp -p /etc/kubernetes/super-admin.conf "$work/upload.conf"
-  staged_kubeadm upload-config kubeadm --kubeconfig "$work/upload.conf"
+  staged_kubeadm upload-config kubeadm --kubeconfig "$work/upload.conf" || return
+  kube get configmap kubelet-config -n kube-system ||
+    kube create configmap kubelet-config -n kube-system --from-file=kubelet=/var/lib/kubelet/instance-config.yaml
 }

@@ -92,8 +92,10 @@ for (const method of ["kubeadm", "binary"]) {
       const pause = await writer.stop();
       report(`${method}: the longest pause while all API servers restarted was ${pause} s`);
       expect(pause).toBeLessThan(5);
+      // Where the programs are on the host, prepare tries the new flags on them first.
+      const steps = method === "binary" ? ["control-plane", "prepare"] : ["control-plane"];
       expect(changes.filter((change) => change.startsWith("updated"))).toEqual(
-        Object.keys(MASTERS).map((name) => `updated cluster-${name}-control-plane`),
+        Object.keys(MASTERS).flatMap((name) => steps.map((step) => `updated cluster-${name}-${step}`)),
       );
       for (const address of ADDRESSES) {
         await bench.kubectl("--server", `https://${address}:6443`, "--tls-server-name", "api.example.com", "version");
@@ -133,7 +135,7 @@ for (const method of ["kubeadm", "binary"]) {
           expect.arrayContaining([
             { name: "CALICO_IPV4POOL_CIDR", value: "192.168.0.0/16" },
             { name: "IP_AUTODETECTION_METHOD", value: "interface=eth0" },
-            { name: "CALICO_IPV4POOL_VXLAN", value: "Always" },
+            { name: "CALICO_IPV4POOL_VXLAN", value: "CrossSubnet" },
           ]),
         );
         expect((await get("configmap", "calico-config")).data.veth_mtu).toBe("1400");
