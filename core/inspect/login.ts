@@ -166,10 +166,10 @@ export async function routeOf(login: Login, recorded: Partial<HostKeys> = {}, pe
   const { privateKey, privateKeyFile, passphrase } = login;
   const hasOwnLogin = (jump?.privateKey ?? jump?.privateKeyFile ?? jump?.password) !== undefined;
   const jumpOptions = jump && (await optionsOf(jump));
-  const lent =
-    hasOwnLogin || jumpOptions?.has("identityfile")
-      ? {}
-      : { privateKey, privateKeyFile, passphrase: jump?.passphrase ?? passphrase };
+  const lent = {
+    ...(!hasOwnLogin && !jumpOptions?.has("identityfile") && { privateKey, privateKeyFile }),
+    passphrase: jump?.passphrase ?? passphrase,
+  };
   return {
     ...target,
     sudoPassword: login.sudoPassword ?? login.password,

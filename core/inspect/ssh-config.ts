@@ -20,7 +20,12 @@ export async function sshOptions({ address, user, port }: Hop): Promise<SshOptio
   try {
     // These last lines push out OpenSSH's own defaults, which it prints as if the user had chosen them.
     const wrapper = join(directory, "config");
-    await writeFile(wrapper, `Include "${config}"\nHost *\n  User root\n  IdentityFile ${NO_IDENTITY}\n`);
+    const defaults = [
+      "User root",
+      `IdentityFile ${NO_IDENTITY}`,
+      `UserKnownHostsFile "${join(homedir(), ".ssh", "known_hosts")}"`,
+    ];
+    await writeFile(wrapper, [`Include "${config}"`, "Host *", ...defaults, ""].join("\n"));
     const given = [...(user ? ["-l", user] : []), ...(port ? ["-p", String(port)] : [])];
     const { stdout } = await run("ssh", ["-G", "-F", wrapper, ...given, "--", address]);
     const options = new Map<string, string[]>();
