@@ -108,7 +108,9 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await succeed(bench.slipway("reboot", "m-2"));
     expect(pve.vms.get(107000012).config.memory).toBe("6144");
     expect((await boots()).map((pid, index) => pid === before[index])).toEqual([true, false, true]);
-    const waiting = (await bench.expectNoChanges()).matchAll(/(\S+): its change of memory waits/g);
+    const waiting = (await succeed(bench.pulumi("preview", "--expect-no-changes"))).matchAll(
+      /(\S+): its change of memory waits/g,
+    );
     expect([...new Set([...waiting].map(([, name]) => name))].sort()).toEqual(["m-1", "m-3"]);
   });
 
