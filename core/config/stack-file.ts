@@ -85,7 +85,8 @@ function readDocument(file: string): Document {
   try {
     const { size } = statSync(file);
     if (size > MOST_FILE_BYTES) refuse(file, `it has ${size} bytes`, "A stack file holds at most 1 MB");
-    text = readText(file);
+    // To Pulumi a lone CR ends a line too.
+    text = readText(file).replace(/\r\n?/g, "\n");
   } catch (error) {
     if (error instanceof Refusal) throw error;
     refuse(file, `it cannot be read (${messageOf(error)})`, "Give the path of a stack file, such as Pulumi.dev.yaml");
@@ -100,6 +101,8 @@ function readDocument(file: string): Document {
     what: message.split(": ")[0] ?? "",
     fix: "Correct the YAML there",
   }));
+  const pasted = /^(?: *[\w:-]+:| *)\u00a0/m.exec(text);
+  if (pasted) refuse(at(pasted.index), "it has a no-break space, as text from a web page may", "Type a plain space");
   visit(document, {
     Map(_, map) {
       const seen = new Set<string>();

@@ -20,6 +20,7 @@ const CLEAN = `config:
 describe("a file as people save or type it", () => {
   test.each([
     ["CRLF and a BOM", `\uFEFF${CLEAN.replaceAll("\n", "\r\n")}`],
+    ["lone CRs", CLEAN.replaceAll("\n", "\r")],
     ["a v before the version", CLEAN.replace('"1.34.3"', "v1.34.3")],
     ["a quoted number", CLEAN.replace("6443", '"6443"')],
     ["capitals", CLEAN.replace("kubeadm", "KubeADM").replace(" m:", " M:")],
@@ -48,6 +49,7 @@ describe("a file as people save or type it", () => {
     ],
     ["a repeated key", `${CLEAN}    method: binary\n`, /:9: the key method is repeated/],
     ["a key outside config", `${CLEAN}slipway:etcd: {}\n`, /slipway:etcd: it is outside config:/],
+    ["a no-break space", CLEAN.replace("method: ", "method:\u00a0"), /:7: it has a no-break space/],
     ["UTF-16", Buffer.from(CLEAN, "utf16le"), /Save it as UTF-8/],
   ])("%s is refused with its cause", (_, text, message) => {
     expect(problemsOf(() => checkText(text)).join("\n")).toMatch(message);
@@ -124,7 +126,7 @@ needing("../shared")("the shared stack files", () => {
   });
 
   test.each([
-    ["host-outside-subnet", /is no host address in network.subnet/],
+    ["host-outside-subnet", /192.168.191.31 is no host address in network.subnet/],
     ["misspelt-key", /there is no such key. Write \w+, if you meant that/],
     ["no-control-plane", /no host has the role control-plane/],
     ["pods-overlap-hosts", /podSubnet: .* holds/],
