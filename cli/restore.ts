@@ -80,6 +80,7 @@ function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], 
     on(members, "await"),
     on(controlPlanes, "resume", "Starting the control plane"),
     on(nodes, "refresh"),
+    on(controlPlanes.slice(0, 1), "dns", "Restarting CoreDNS"),
   ];
 }
 

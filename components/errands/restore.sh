@@ -34,4 +34,11 @@ case ${setting[action]} in
       [[ ! -e /etc/systemd/system/$unit.service ]] || systemctl restart --no-block "$unit.service"
     done
     ;;
+  dns)
+    # Its watches back off while the API is away, and it would go on answering for the cluster as it was.
+    [[ -n $(kube get deployment coredns -n kube-system --ignore-not-found -o 'jsonpath={.status.readyReplicas}') ]] || exit 0
+    kube rollout restart deployment/coredns -n kube-system
+    # The nodes that it needs may be away, and the restore stands without them.
+    kube rollout status deployment/coredns -n kube-system --timeout=120s --request-timeout=0 || true
+    ;;
 esac
