@@ -71,7 +71,8 @@ export class Lab {
       SLIPWAY_LAB_FOLDER: place.folder,
       SLIPWAY_SOURCES: source.name,
       PULUMI_HOME: place.path("pulumi"),
-      PULUMI_BACKEND_URL: `file://${place.path("state")}`,
+      // Pulumi rewrites its metadata files in place, and cannot read a state whose metadata a kill has left empty.
+      PULUMI_BACKEND_URL: `file://${place.path("state")}?metadata=skip`,
       PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
       PULUMI_SKIP_UPDATE_CHECK: "true",
       PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",

@@ -29,7 +29,7 @@ export function etcdCalls({ cluster, etcd, departures, upgrade, rotation }: Plan
     ...departures.controlPlanes.map((name) => ({
       host: name,
       script: "stand-down",
-      settings: { unit: "slipway-keepalived.service" },
+      settings: { unit: "slipway-keepalived.service", leaving: "yes" },
       optional: true,
       doing: `Stopping the control plane on ${name}`,
     })),

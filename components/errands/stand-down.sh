@@ -4,7 +4,12 @@ source "${0%/*}/step.sh"
 
 pods_are_gone() { ! ss -Hltnp | grep -E '"kube-(apiserver|controller|scheduler)' >/dev/null; }
 
-enter "$@"
+read_arguments "$@"
+# A run that was killed may have wiped it, or begun to, before it could record that the host has left.
+if [[ -n ${setting[leaving]:-} ]] && { [[ -e $state/released ]] || ! is_claimed_by "${setting[cluster]}" "${setting[node]}"; }; then
+  exit 0
+fi
+enter
 programs=(kube-controller-manager kube-scheduler kube-apiserver)
 if [[ -e /etc/kubernetes/kubeadm.yaml ]]; then
   mkdir -p "$state/parked"

@@ -57,7 +57,7 @@ export class Project {
     this.env = {
       ...process.env,
       PULUMI_HOME: this.path("home/.pulumi"),
-      PULUMI_BACKEND_URL: `file://${this.path("state")}`,
+      PULUMI_BACKEND_URL: `file://${this.path("state")}?metadata=skip`,
       PULUMI_CONFIG_PASSPHRASE: "tests",
       PULUMI_SKIP_UPDATE_CHECK: "true",
       PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
