@@ -1,17 +1,22 @@
 import { Refusal } from "./core/config";
 import { labProvider } from "./lab";
-import { kubernetes, type Outputs } from "./stacks/kubernetes";
+import { external } from "./stacks/external";
+import { kubernetes } from "./stacks/kubernetes";
+import { openshift } from "./stacks/openshift";
 import { proxmoxProvider } from "./stacks/proxmox";
 import { runErrorOf } from "./stacks/refusal";
-import { loadStack, survey } from "./stacks/survey";
+import { loadStack } from "./stacks/site";
+import { survey } from "./stacks/survey";
 
 const NAME = "cluster";
 
-export = async function main(): Promise<Outputs> {
+export = async function main(): Promise<object> {
   try {
     const cluster = loadStack();
+    if ("openshift" in cluster) return await openshift(NAME, cluster);
+    if ("externalCluster" in cluster) return await external(NAME, cluster);
     const provider = { existing: undefined, lab: labProvider, proxmox: proxmoxProvider }[cluster.machines.provider];
-    return kubernetes(NAME, await survey(NAME, cluster, provider));
+    return await kubernetes(NAME, await survey(NAME, cluster, provider));
   } catch (error) {
     throw error instanceof Refusal ? runErrorOf(error) : error;
   }

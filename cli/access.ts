@@ -5,8 +5,8 @@ import { messageOf } from "../core/config";
 import { apiServerPort } from "../core/config/endpoint";
 import { hostRoute } from "../core/inspect";
 import { withSession, type Session } from "../core/inspect/ssh";
-import type { ClusterRecord } from "../core/plan";
-import { hostNamed, onControlPlane, requireCluster, withStack, type StackOptions } from "./stack";
+import type { SiteRecord } from "../core/plan";
+import { hostNamed, onControlPlane, requireCluster, withSite, withStack, type StackOptions } from "./stack";
 
 async function attach(session: Session, command: string): Promise<number> {
   const { stdin, stdout, stderr } = process;
@@ -27,14 +27,14 @@ async function attach(session: Session, command: string): Promise<number> {
 
 /** As with ssh, the words of a command are joined and given to the host's shell. */
 export async function ssh(node: string, command: string[], options: StackOptions): Promise<void> {
-  await withStack(options, async ({ cluster, record }) => {
+  await withSite(options, async ({ cluster, record }) => {
     const route = await hostRoute(cluster, hostNamed(cluster, node), record);
     process.exitCode = await withSession(route, (session) => attach(session, command.join(" ")));
   });
 }
 
 /** Each cluster has a port of its own, so that a merged kubeconfig stays right and two tunnels can run at once. */
-export function tunnelPort({ clusterId }: ClusterRecord): number {
+export function tunnelPort({ clusterId }: SiteRecord): number {
   return 16000 + (parseInt(clusterId.slice(0, 6), 16) % 10000);
 }
 

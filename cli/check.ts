@@ -1,13 +1,22 @@
-import { downloadProblems } from "../components/steps/download-checks";
-import { Refusal, checkStackFile, configWarnings, describe, masked } from "../core/config";
-import { versionsOf } from "../core/config/versions";
+import { stackProblems } from "../components/stack-checks";
+import { checkStackFile, configWarnings, describe, masked, refuseIfAny, type AnyCluster } from "../core/config";
+import { openshiftWarnings } from "../core/config/openshift-rules";
+
+function summaryOf(cluster: AnyCluster): string {
+  if ("externalCluster" in cluster) return "an external cluster";
+  const { length } = cluster.hosts;
+  const what =
+    "openshift" in cluster
+      ? `OpenShift ${cluster.openshift.version}`
+      : `Kubernetes ${cluster.kubernetes.version} (${cluster.kubernetes.method})`;
+  return `${what} on ${length} host${length === 1 ? "" : "s"}`;
+}
 
 export function check(file: string, { json }: { json?: boolean }): void {
   const cluster = checkStackFile(file);
-  const problems = downloadProblems(cluster, versionsOf(cluster));
-  if (problems.length > 0) throw new Refusal(problems);
-  for (const warning of configWarnings(cluster)) console.error(`warning: ${describe(warning)}`);
-  const { hosts, kubernetes } = cluster;
-  const summary = `Kubernetes ${kubernetes.version} (${kubernetes.method}) on ${hosts.length} host${hosts.length === 1 ? "" : "s"}`;
-  console.log(json ? JSON.stringify(masked(cluster), undefined, 2) : `${file} is valid: ${summary}.`);
+  refuseIfAny(stackProblems(cluster));
+  const warnings =
+    "openshift" in cluster ? openshiftWarnings(cluster) : "kubernetes" in cluster ? configWarnings(cluster) : [];
+  for (const warning of warnings) console.error(`warning: ${describe(warning)}`);
+  console.log(json ? JSON.stringify(masked(cluster), undefined, 2) : `${file} is valid: ${summaryOf(cluster)}.`);
 }

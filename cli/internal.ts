@@ -3,6 +3,8 @@ import { json } from "node:stream/consumers";
 import { runErrand, type Errand } from "../components/errands/errand";
 import { push, type PushOrder } from "../components/hosts/push";
 import type { WipeOrder } from "../components/hosts/wipe";
+import { finishBootstrap, type BootstrapOrder } from "../components/openshift-install/bootstrap";
+import { reconcileNodes, type NodesOrder } from "../components/openshift-install/nodes";
 import { removeVm, tuneVm, type TuneOrder, type VmOrder } from "../components/proxmox-vms/actions";
 import { holdNetwork } from "../lab/lab";
 import { Machine, type MachineOrder } from "../lab/machines";
@@ -12,11 +14,9 @@ import { wipeOnDestroy } from "./wipe";
 const input = async <T>(): Promise<T> => (await json(process.stdin)) as T;
 
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
-  async errand() {
-    // With Pulumi gone nobody reads this, and the next run must not meet a second errand.
-    process.stdout.on("error", () => process.exit(1));
-    await runErrand(await input<Errand>());
-  },
+  errand: async () => runErrand(await input<Errand>()),
+  "openshift-bootstrap": async () => finishBootstrap(await input<BootstrapOrder>()),
+  "openshift-nodes": async () => reconcileNodes(await input<NodesOrder>()),
   push: async () => push(await input<PushOrder>()),
   release: async () => wipeOnDestroy("release", await input<WipeOrder>()),
   wipe: async () => wipeOnDestroy("wipe", await input<WipeOrder>()),
@@ -39,5 +39,7 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
 export async function internal(verb: string, values: string[]): Promise<void> {
   const action = VERBS[verb];
   if (action === undefined) throw new Error(`This Slipway does not know "${verb}". Upgrade it.`);
+  // With Pulumi gone nobody reads this, and the next run must not meet a second errand.
+  if (/^(errand|openshift-)/.test(verb)) process.stdout.on("error", () => process.exit(1));
   await action(...values);
 }

@@ -6,7 +6,7 @@ import { refuse, withRole } from "../core/config";
 import { readText } from "../core/config/files";
 import { hostRoute } from "../core/inspect";
 import { tunnelPort } from "./access";
-import { requireCluster, withStack, type Stack, type StackOptions } from "./stack";
+import { requireCluster, withSite, type SiteStack, type StackOptions } from "./stack";
 
 type Entries = Record<"clusters" | "users" | "contexts", { name: string }[]> & { "current-context": string };
 
@@ -32,16 +32,16 @@ export function mergeKubeconfig(file: string, own: string): void {
 }
 
 /** Behind a jump host the API is out of reach, so the kubeconfig points at `slipway tunnel`. */
-async function reachable(stack: Stack): Promise<string> {
+async function reachable(stack: SiteStack): Promise<string> {
   const { record, kubeconfig } = requireCluster(stack);
   const [host] = withRole(stack.cluster, "control-plane");
-  if (!host || !(await hostRoute(stack.cluster, host, record)).proxy) return kubeconfig;
+  if (!host || "openshift" in stack.cluster || !(await hostRoute(stack.cluster, host, record)).proxy) return kubeconfig;
   console.error("This cluster is behind a jump host. Keep slipway tunnel running while you use this kubeconfig.");
   return kubeconfig.replace(/server: .*/, `server: https://127.0.0.1:${tunnelPort(record)}`);
 }
 
 export async function kubeconfig(options: StackOptions & { merge?: boolean }): Promise<void> {
-  await withStack(options, async (stack) => {
+  await withSite(options, async (stack) => {
     const text = await reachable(stack);
     if (!options.merge) return void process.stdout.write(text);
     const file = process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? join(homedir(), ".kube", "config");

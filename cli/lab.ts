@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { isIPv4, type AddressInfo } from "node:net";
 import { delimiter } from "node:path";
-import { Refusal, checkStackFile, refuse } from "../core/config";
-import { versionsOf, type Versions } from "../core/config/versions";
+import { Refusal, checkStackFile, refuse, type Cluster } from "../core/config";
+import { versionsOf } from "../core/config/versions";
 import { Lab, removeLab, requireLabHost } from "../lab/lab";
 import { MIRROR_PORT, mirrorSettings, serveMirror } from "../lab/mirror";
 import { Place } from "../lab/place";
@@ -14,13 +14,13 @@ import { LAB_VERSIONS, stock, stockOf } from "../lab/supply/stock";
 export const SELF: Command = [process.execPath, process.argv[1] ?? ""];
 
 /** Nothing can be fetched from inside the lab, so it is stocked for this folder's stacks first. */
-function wantedVersions(): Versions[] {
+function labStacks(): Cluster[] {
   return readdirSync(".")
     .filter((name) => /^Pulumi\..+\.yaml$/.test(name))
     .flatMap((file) => {
       try {
         const cluster = checkStackFile(file);
-        return cluster.machines.provider === "lab" ? [versionsOf(cluster)] : [];
+        return "kubernetes" in cluster && cluster.machines.provider === "lab" ? [cluster] : [];
       } catch (error) {
         // Preview reports it, to whoever uses that stack.
         if (error instanceof Refusal) return [];
@@ -31,7 +31,12 @@ function wantedVersions(): Versions[] {
 
 /** Runs commands in the lab, one after the other, until one fails. */
 export async function inLab(...commands: Command[]): Promise<boolean> {
-  const lab = await Lab.open(new Place(), wantedVersions());
+  const stacks = labStacks();
+  const lab = await Lab.open(
+    new Place(),
+    stacks.map((cluster) => versionsOf(cluster)),
+    stacks.some(({ registry, modules }) => registry ?? modules),
+  );
   try {
     for (const command of commands) {
       process.exitCode = await runAttached(lab.place.inside(command), lab.env);
@@ -79,7 +84,8 @@ export async function mirror({ listen }: { listen: string }): Promise<void> {
   }
   requireLabHost();
   const source = await chooseSource();
-  for (const versions of [LAB_VERSIONS, ...wantedVersions()]) await stock(source, versions);
+  for (const versions of [LAB_VERSIONS, ...labStacks().map((cluster) => versionsOf(cluster))])
+    await stock(source, versions);
   const server = await serveMirror(stockOf(source.name), host, Number(port));
   console.log(JSON.stringify(mirrorSettings(`http://${host}:${(server.address() as AddressInfo).port}`)));
 }

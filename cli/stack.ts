@@ -1,11 +1,20 @@
 import { existsSync } from "node:fs";
 import type { Reach } from "../components/errands/errand";
-import { loadCluster, messageOf, refuse, withRole, type Cluster, type Host } from "../core/config";
+import {
+  loadCluster,
+  messageOf,
+  refuse,
+  withRole,
+  type BuiltCluster,
+  type Cluster,
+  type Host,
+  type Site,
+} from "../core/config";
 import { withVmLogins } from "../core/config/machines";
 import { hostRoute, inspect } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions, type Session } from "../core/inspect/ssh";
-import { readRecord, type ClusterRecord, type Sightings } from "../core/plan";
+import { readRecord, type ClusterRecord, type Sightings, type SiteRecord } from "../core/plan";
 import { withLabLogin } from "../lab/adapt";
 import { Place } from "../lab/place";
 import { isOnPath, run } from "../lab/run";
@@ -16,11 +25,16 @@ export interface StackOptions {
 }
 
 /** A stack as Pulumi has it, secrets included. */
-export interface Stack {
-  readonly cluster: Cluster;
+export interface SiteStack {
+  readonly cluster: BuiltCluster;
   /** Not set before the first successful run, or after a destroy. */
-  readonly record?: ClusterRecord;
+  readonly record?: SiteRecord;
   readonly kubeconfig?: string;
+}
+
+export interface Stack extends SiteStack {
+  readonly cluster: Cluster;
+  readonly record?: ClusterRecord;
 }
 
 export async function pulumi({ stack }: StackOptions, ...words: string[]): Promise<string> {
@@ -28,7 +42,7 @@ export async function pulumi({ stack }: StackOptions, ...words: string[]): Promi
   return run(["pulumi", ...words, "--non-interactive", ...(stack ? ["--stack", stack] : [])]);
 }
 
-async function readStack(options: StackOptions): Promise<Stack> {
+async function readStack(options: StackOptions): Promise<SiteStack> {
   const ask = async <T>(...words: string[]): Promise<T> =>
     JSON.parse(await pulumi(options, ...words, "--json", "--show-secrets")) as T;
   const [config, outputs] = await Promise.all([
@@ -36,9 +50,12 @@ async function readStack(options: StackOptions): Promise<Stack> {
     ask<{ record?: unknown; kubeconfig?: string; sshPrivateKey?: string }>("stack", "output"),
   ]);
   const values = Object.entries(config).map(([key, { value }]) => [key, value] as const);
+  const cluster = loadCluster(Object.fromEntries(values), process.cwd());
+  if ("externalCluster" in cluster)
+    refuse("slipway:externalCluster", "this stack has no hosts", "Use that cluster's own tools");
   return {
-    cluster: withVmLogins(loadCluster(Object.fromEntries(values), process.cwd()), outputs.sshPrivateKey),
-    record: readRecord(outputs.record),
+    cluster: withVmLogins(cluster, outputs.sshPrivateKey),
+    record: readRecord(outputs.record, "openshift" in cluster ? "openshift" : "kubernetes"),
     kubeconfig: outputs.kubeconfig,
   };
 }
@@ -53,11 +70,19 @@ export async function withPulumi<T>(ask: () => Promise<T>, work: (answer: T) => 
   });
 }
 
-export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
+export async function withSite(options: StackOptions, work: (stack: SiteStack) => Promise<void>): Promise<void> {
   await withPulumi(
     () => readStack(options),
     async (stack) =>
       work(stack.cluster.machines.provider === "lab" ? { ...stack, cluster: withLabLogin(stack.cluster) } : stack),
+  );
+}
+
+export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
+  await withSite(options, (stack) =>
+    "openshift" in stack.cluster
+      ? refuse("slipway:openshift", "this command is for Kubernetes", "Use oc")
+      : work(stack as Stack),
   );
 }
 
@@ -73,11 +98,11 @@ export async function lookAt({ cluster, record }: Stack): Promise<Look> {
   return { sightings, errand: { clusterId: record.clusterId, routes: Object.fromEntries(routes) } };
 }
 
-export function requireCluster({ record, kubeconfig }: Stack): { record: ClusterRecord; kubeconfig: string } {
+export function requireCluster({ record, kubeconfig }: SiteStack): { record: SiteRecord; kubeconfig: string } {
   return record && kubeconfig ? { record, kubeconfig } : refuse("the stack", "it has no cluster", "Run pulumi up");
 }
 
-export function hostNamed({ hosts }: Cluster, name: string): Host {
+export function hostNamed({ hosts }: Site, name: string): Host {
   const known = hosts.slice(0, 20).map((host) => host.name);
   const found = hosts.find((host) => host.name === name.trim().toLowerCase());
   return found ?? refuse(name, "the stack has no such host", `Use one of ${known.join(", ")}`);

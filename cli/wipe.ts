@@ -5,7 +5,7 @@ import { messageOf, refuse } from "../core/config";
 import { HOSTS_AT_ONCE } from "../core/inspect";
 import { LoginError, routeOf, type Route } from "../core/inspect/login";
 import { HostKeyError, withSessions } from "../core/inspect/ssh";
-import { hostNamed, withStack, type StackOptions } from "./stack";
+import { hostNamed, withSite, type StackOptions } from "./stack";
 
 /** Pulumi shows nothing of a delete that succeeds, unless its output is a terminal that someone is watching. */
 const UNWIPED = "slipway-unwiped.txt";
@@ -37,7 +37,7 @@ export async function reset(
   node: string,
   options: StackOptions & { cluster: string; address?: string },
 ): Promise<void> {
-  await withStack(options, async ({ cluster, record }) => {
+  await withSite(options, async ({ cluster, record }) => {
     const name = node.trim().toLowerCase();
     if (record?.clusterId === options.cluster && name in record.nodes) {
       refuse(name, "it is a member of this stack's cluster", "Use pulumi destroy to wipe a whole cluster");

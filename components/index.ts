@@ -11,3 +11,8 @@ export { PkiAuthority, type PkiAuthorityArgs } from "./pki-authority";
 export { ClusterIdentity } from "./pki-authority/identity";
 export { Operations, type OperationsArgs } from "./errands";
 export { ProxmoxVMs, type ProxmoxVMsArgs } from "./proxmox-vms";
+export { ClaimedHosts, type ClaimedHostsArgs } from "./hosts/claimed";
+export { InfraNodeMigration, type InfraNodeMigrationArgs } from "./infra-node-migration";
+export { KubeCluster, type KubeClusterArgs } from "./kube-objects";
+export { OpenShiftBastion, type OpenShiftBastionArgs } from "./openshift-bastion";
+export { OpenShiftInstall, type OpenShiftInstallArgs } from "./openshift-install";

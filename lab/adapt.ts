@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { refuse, type Cluster } from "../core/config";
+import { refuse, type Cluster, type Site } from "../core/config";
 import { nthAddress } from "../core/config/addresses";
 import { versionsOf } from "../core/config/versions";
 import { MIRROR_PORT, mirrorSettings } from "./mirror";
@@ -17,7 +17,7 @@ export function gatewayOf({ network: { subnet = "", gateway }, hosts, kubernetes
 }
 
 /** Outside the lab a machine's address may be a real host's, so nothing is dialled from there. */
-export function withLabLogin(cluster: Cluster): Cluster {
+export function withLabLogin<C extends Site>(cluster: C): C {
   const place = new Place();
   if (!place.isEntered) {
     refuse("slipway:machines.provider", "it is lab, but this runs outside the lab", "Run it in npx slipway lab shell");

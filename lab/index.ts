@@ -42,12 +42,12 @@ export class LabMachines extends pulumi.ComponentResource {
 export function labProvider(
   name: string,
   given: Cluster,
-): { cluster: Cluster; absent: Set<string>; declare(): LabMachines["ready"] } {
+): { cluster: Cluster; absent: Set<string>; declare(): LabMachines } {
   const cluster = adapt(given);
   const absent = cluster.hosts.filter(({ address }) => !new Machine(new Place(), address).exists);
   return {
     cluster,
     absent: new Set(absent.map((host) => host.name)),
-    declare: () => new LabMachines(name, { cluster }).ready,
+    declare: () => new LabMachines(name, { cluster }),
   };
 }

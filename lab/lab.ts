@@ -40,12 +40,15 @@ export class Lab {
     readonly env: NodeJS.ProcessEnv,
   ) {}
 
-  /** @param wanted The versions that the mirror must hold, beside the lab's own. */
-  static async open(place = new Place(), wanted: readonly Versions[] = []): Promise<Lab> {
+  /**
+   * @param wanted The versions that the mirror must hold, beside the lab's own.
+   * @param applications Whether anything is installed on top of a cluster, which takes more tools.
+   */
+  static async open(place = new Place(), wanted: readonly Versions[] = [], applications = false): Promise<Lab> {
     requireLabHost();
     await needPackages({ ip: "iproute2", "ssh-keygen": "openssh-client", nsenter: "util-linux" });
     const source = await chooseSource();
-    const path = await toolsPath(source);
+    const path = await toolsPath(source, applications);
     for (const versions of [LAB_VERSIONS, ...wanted]) await stock(source, versions);
 
     for (const name of ["users", "state"]) mkdirSync(place.path(name), { recursive: true, mode: 0o700 });

@@ -12,15 +12,15 @@ import {
   PkiAuthority,
 } from "../components";
 import type { Vault } from "../components/errands";
-import type { Role } from "../core/config";
 import { publicEndpoint } from "../core/config/endpoint";
 import type { ClusterRecord } from "../core/plan";
+import { nodesOutput, type Nodes } from "./site";
 import type { Surveyed } from "./survey";
 
 export interface Outputs {
   readonly kubeconfig: pulumi.Output<string>;
   readonly apiEndpoint: string;
-  readonly nodes: Readonly<Record<string, { readonly address: string; readonly roles: readonly Role[] }>>;
+  readonly nodes: Nodes;
   /** Set if Slipway made the key that logs in to its VMs. */
   readonly sshPrivateKey?: pulumi.Output<string>;
   readonly record: pulumi.Output<ClusterRecord>;
@@ -49,7 +49,7 @@ export function kubernetes(name: string, { identity, hosts, record, sshKey, vaul
   return {
     kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
     apiEndpoint,
-    nodes: Object.fromEntries(cluster.hosts.map(({ name, address, roles }) => [name, { address, roles }])),
+    nodes: nodesOutput(cluster),
     ...(sshKey !== undefined && { sshPrivateKey: pulumi.secret(sshKey) }),
     // A run that fails must not record a cluster that it did not build.
     record: done.urn.apply(() => record),

@@ -1,12 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { ProxmoxVMs } from "../components";
-import { vmHosts, type Proxmox } from "../core/config";
+import { vmHosts, type Proxmox, type Site } from "../core/config";
 import { hasOwnKey, withVmLogins } from "../core/config/machines";
 import { inspectProxmox } from "../core/inspect/proxmox";
 import { planVms } from "../core/plan/vms";
-import type { MachineProvider } from "./survey";
+import type { Known, Machines } from "./site";
 
-export const proxmoxProvider: MachineProvider = async (name, given, { identity, clusterId, record }) => {
+export async function proxmoxProvider<C extends Site>(
+  name: string,
+  given: C,
+  { identity, clusterId, record }: Known,
+): Promise<Omit<Machines<C>, "declare"> & { declare(): ProxmoxVMs }> {
   const proxmox = given.machines as Proxmox;
   const sshKey = vmHosts(given).every(hasOwnKey) ? undefined : await identity.sshKey();
   const cluster = withVmLogins(given, sshKey);
@@ -17,6 +21,6 @@ export const proxmoxProvider: MachineProvider = async (name, given, { identity, 
     sshKey,
     vms: plan,
     absent: new Set(plan.vms.flatMap(({ host, guest }) => (guest ? [] : host.name))),
-    declare: () => new ProxmoxVMs(name, { cluster, proxmox, clusterId, plan }).ready,
+    declare: () => new ProxmoxVMs(name, { cluster, proxmox, clusterId, plan }),
   };
-};
+}

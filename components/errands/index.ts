@@ -1,16 +1,14 @@
-import { randomBytes } from "node:crypto";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { withRole } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
-import { quote } from "../../core/inspect/shell";
 import type { ControlPlane } from "../control-plane";
 import type { HostRuntime } from "../host-runtime";
 import type { Hosts, Prerequisite } from "../hosts";
-import { slipwayCommand } from "../hosts/slipway-command";
 import type { PkiAuthority } from "../pki-authority";
 import type { KeptKeys } from "../pki-authority/keys";
 import { etcdCalls, retirementCalls, upgradeCalls } from "./calls";
+import { errandCommand } from "./command";
 import type { Errand, Waves } from "./errand";
 import { rotationCalls } from "./rotation";
 
@@ -36,10 +34,7 @@ function later(): { promise: Promise<pulumi.Resource>; resolve: (resource: pulum
 
 const describe = (waves: Waves): string[] => waves.flat(2).flatMap(({ doing }) => doing ?? []);
 
-/**
- * What a run does once, and not as a state to keep: snapshots, evictions, drains and a rotation's stages. Each is a
- * resource that always exists, and whose inputs are ignored while it has nothing to do.
- */
+/** What a run does once, and not as a state to keep: snapshots, evictions, drains and a rotation's stages. */
 export class Operations extends pulumi.ComponentResource {
   /** What comes before any host in service is touched. */
   readonly begun: Prerequisite;
@@ -102,7 +97,6 @@ export class Operations extends pulumi.ComponentResource {
     return guard;
   }
 
-  /** @param summary What preview shows. With none there is nothing to do. */
   private errand(
     name: string,
     waves: pulumi.Input<Waves>,
@@ -118,20 +112,8 @@ export class Operations extends pulumi.ComponentResource {
           : vault?.routes[name];
         return route ? [[name, route] as const] : [];
       });
-      return pulumi.output(Object.fromEntries(routes)).apply((routes) => {
-        const errand: Errand = { clusterId, routes, waves: known };
-        return JSON.stringify({ ...errand, run: randomBytes(4).toString("hex") });
-      });
+      return pulumi.output(Object.fromEntries(routes)).apply((routes): Errand => ({ clusterId, routes, waves: known }));
     });
-    const create = [slipwayCommand("errand"), ...summary.map(quote)].join(" \\\n  ");
-    return new local.Command(
-      `${this.prefix}-${name}`,
-      { ...(summary.length > 0 && { create, stdin: pulumi.secret(order) }), addPreviousOutputInEnv: false },
-      {
-        parent: this,
-        dependsOn: after.filter((resource) => resource !== undefined),
-        ignoreChanges: summary.length > 0 ? [] : ["create", "stdin"],
-      },
-    );
+    return errandCommand(`${this.prefix}-${name}`, { verb: "errand", summary, order, after }, this);
   }
 }

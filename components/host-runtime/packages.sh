@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs the OS packages that are missing. Each need is "COMMAND-OR-PATH DEB RPM".
+# Installs the OS packages that are missing. Each need is "PROOF DEB RPM".
 declare work
 declare -A setting
 
@@ -31,10 +31,20 @@ install_rpms() {
   with_proxy timeout 1800 dnf "${options[@]}" install "$@"
 }
 
+# A proof is a command or a path, or several with | between them. Prints the first that is there.
+first_present() {
+  local proof
+  for proof in ${1//|/ }; do
+    if [[ -e $proof && $proof == /* ]]; then echo "$proof" && return; fi
+    if command -v "$proof"; then return; fi
+  done
+  return 1
+}
+
 install_packages() {
   local proof deb rpm debs=() rpms=() daemon
   while read -r proof deb rpm; do
-    if [[ -e $proof && $proof == /* ]] || command -v "$proof" >/dev/null; then continue; fi
+    if first_present "$proof" >/dev/null; then continue; fi
     debs+=("$deb") rpms+=("$rpm")
   done < <(each need)
   ((${#debs[@]} > 0)) || return 0

@@ -13,6 +13,7 @@ const UNBORN = "(new)";
  */
 export class ClusterIdentity extends pulumi.ComponentResource {
   private readonly key: PrivateKey;
+  private login?: PrivateKey;
 
   constructor(
     private readonly prefix: string,
@@ -30,9 +31,10 @@ export class ClusterIdentity extends pulumi.ComponentResource {
 
   /** A key to log in to new machines with. The preview of a stack that has none yet gets one that opens nothing. */
   async sshKey(): Promise<string> {
-    const key = new PrivateKey(`${this.prefix}-ssh`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
-    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-    return (await ifKnown(key.privateKeyPem)) ?? privateKey.export({ type: "sec1", format: "pem" }).toString();
+    this.login ??= new PrivateKey(`${this.prefix}-ssh`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
+    const throwaway = (): string =>
+      generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" }).toString();
+    return (await ifKnown(this.login.privateKeyPem)) ?? throwaway();
   }
 
   /** 32 bytes in base64, the same in every run. */

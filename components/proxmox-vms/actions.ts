@@ -53,11 +53,22 @@ export async function rebootVm(order: VmOrder): Promise<void> {
   await api.perform("POST", `${path}/status/reboot`, { timeout: 600 });
 }
 
+async function stop({ api, path }: OwnVm): Promise<void> {
+  const { status } = await api.get<{ status: string }>(`${path}/status/current`);
+  if (status !== "stopped") await api.perform("POST", `${path}/status/stop`);
+}
+
+/** It then stays off when its Proxmox node starts. */
+export async function switchOffVm(order: VmOrder): Promise<void> {
+  const own = await findOwn(order);
+  if (own === undefined) return;
+  await own.api.perform("POST", `${own.path}/config`, { onboot: 0 });
+  await stop(own);
+}
+
 export async function removeVm(order: VmOrder): Promise<void> {
   const own = await findOwn(order);
   if (own === undefined) return;
-  const { api, path } = own;
-  const { status } = await api.get<{ status: string }>(`${path}/status/current`);
-  if (status !== "stopped") await api.perform("POST", `${path}/status/stop`);
-  await api.perform("DELETE", path, { purge: 1 });
+  await stop(own);
+  await own.api.perform("DELETE", own.path, { purge: 1 });
 }

@@ -1,18 +1,17 @@
-import { randomBytes } from "node:crypto";
 import type * as proxmoxve from "@muhlba91/pulumi-proxmoxve";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import type { Cluster, Proxmox } from "../../core/config";
+import type { Host, Proxmox, Site } from "../../core/config";
 import { isFree } from "../../core/inspect/proxmox";
 import { ProxmoxApi } from "../../core/inspect/proxmox-api";
-import { quote } from "../../core/inspect/shell";
 import type { PlannedImage, PlannedVm, VmPlan } from "../../core/plan/vms";
+import { errandCommand } from "../errands/command";
 import { slipwayCommand } from "../hosts/slipway-command";
 import type { TuneOrder, VmOrder } from "./actions";
 import { vmArgs } from "./render";
 
 export interface ProxmoxVMsArgs {
-  readonly cluster: Cluster;
+  readonly cluster: Site;
   readonly proxmox: Proxmox;
   readonly clusterId: string;
   readonly plan: VmPlan;
@@ -33,6 +32,8 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
   /** By host name. Each resolves once its VM has been started. */
   readonly ready = new Map<string, pulumi.Output<unknown>>();
   private readonly provider: proxmoxve.Provider;
+  /** By node. VMs that are made side by side on one node time out on its locks. */
+  private readonly latest = new Map<string, pulumi.CustomResource>();
 
   constructor(
     private readonly prefix: string,
@@ -48,31 +49,41 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
         return image.nodes.map((node) => [node, file] as const);
       }),
     );
-    // VMs that are made side by side on one node time out on its locks.
-    const latest = new Map<string, pulumi.CustomResource>();
-    for (const planned of args.plan.vms) {
-      const { host, vmId, node, guest } = planned;
-      const order: VmOrder = {
-        access: { endpoint, apiToken, insecure },
-        clusterId: args.clusterId,
-        host: host.name,
-        vmId,
-      };
-      const removal = new local.Command(
-        `${prefix}-${host.name}-removal`,
-        {
-          delete: slipwayCommand("vm-remove"),
-          stdin: pulumi.secret(JSON.stringify(order)),
-          addPreviousOutputInEnv: false,
-        },
-        { parent: this },
-      );
-      const image = guest ? undefined : images.get(node);
-      const vm = this.make(planned, image, [removal, image, guest ? undefined : latest.get(node)]);
-      if (!guest) latest.set(node, vm);
-      this.ready.set(host.name, pulumi.all([vm.id, this.tune(planned, order, vm).id]));
+    for (const planned of args.plan.vms.filter(({ host }) => !host.vm.networkBoot)) {
+      this.declare(planned, planned.guest ? undefined : images.get(planned.node));
     }
     this.registerOutputs();
+  }
+
+  /** Declares those of these hosts that are VMs and boot from the network, which must be able to serve them first. */
+  boot(hosts: readonly Host[], after: pulumi.CustomResource): pulumi.Resource[] {
+    const chosen = this.args.plan.vms.filter(({ host }) => hosts.some(({ name }) => name === host.name));
+    return chosen.map((planned) => this.declare(planned, undefined, after));
+  }
+
+  orderOf({ name }: Pick<Host, "name">): VmOrder | undefined {
+    const { proxmox, clusterId, plan } = this.args;
+    const { endpoint, apiToken, insecure } = proxmox;
+    const vmId = plan.places.get(name)?.vmId;
+    return vmId === undefined ? undefined : { access: { endpoint, apiToken, insecure }, clusterId, host: name, vmId };
+  }
+
+  private declare(planned: PlannedVm, image?: pulumi.CustomResource, after?: pulumi.CustomResource): pulumi.Resource {
+    const { host, node, guest } = planned;
+    const order = this.orderOf(host) as VmOrder;
+    const removal = new local.Command(
+      `${this.prefix}-${host.name}-removal`,
+      {
+        delete: slipwayCommand("vm-remove"),
+        stdin: pulumi.secret(JSON.stringify(order)),
+        addPreviousOutputInEnv: false,
+      },
+      { parent: this },
+    );
+    const vm = this.make(planned, image, [removal, image, after, guest ? undefined : this.latest.get(node)]);
+    if (!guest) this.latest.set(node, vm);
+    this.ready.set(host.name, pulumi.all([vm.id, this.tune(planned, order, vm).id]));
+    return vm;
   }
 
   private download({ fileName, nodes: [nodeName = ""] }: PlannedImage): pulumi.CustomResource {
@@ -126,17 +137,12 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
     );
   }
 
-  /** Like an errand, it always exists, and its inputs are ignored while it has nothing to do. */
   private tune({ host, shape, changes }: PlannedVm, order: VmOrder, vm: pulumi.Resource): local.Command {
-    const tuning: TuneOrder = { ...order, shape };
     const work = {
-      create: [slipwayCommand("vm-tune"), ...changes.map(({ what }) => quote(what))].join(" \\\n  "),
-      stdin: pulumi.secret(JSON.stringify({ ...tuning, run: randomBytes(4).toString("hex") })),
+      verb: "vm-tune",
+      summary: changes.map(({ what }) => what),
+      order: { ...order, shape } satisfies TuneOrder,
     };
-    return new local.Command(
-      `${this.prefix}-${host.name}-size`,
-      { ...(changes.length > 0 && work), addPreviousOutputInEnv: false },
-      { parent: this, dependsOn: vm, ignoreChanges: changes.length > 0 ? [] : ["create", "stdin"] },
-    );
+    return errandCommand(`${this.prefix}-${host.name}-size`, { ...work, after: [vm] }, this);
   }
 }

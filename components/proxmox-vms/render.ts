@@ -1,6 +1,6 @@
 import type { VmLegacyArgs } from "@muhlba91/pulumi-proxmoxve/vmLegacy";
 import type * as pulumi from "@pulumi/pulumi";
-import type { Cluster, Proxmox } from "../../core/config";
+import type { Site, Proxmox } from "../../core/config";
 import { prefixLength } from "../../core/config/addresses";
 import { publicKeyOf } from "../../core/inspect/login";
 import { markText, type Guest } from "../../core/plan/proxmox-facts";
@@ -14,7 +14,7 @@ export interface Origin {
 
 /** Only cloud-init's built-in fields, since a snippet would take SSH to the Proxmox node. */
 function initialization(
-  { network }: Cluster,
+  { network }: Site,
   { datastore }: Proxmox,
   { host }: PlannedVm,
 ): VmLegacyArgs["initialization"] {
@@ -30,7 +30,7 @@ function initialization(
 }
 
 export function vmArgs(
-  cluster: Cluster,
+  cluster: Site,
   proxmox: Proxmox,
   clusterId: string,
   planned: PlannedVm,

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isNode, type Cluster, type Host, type Text } from "../../core/config";
+import { isNode, type Cluster, type Host, type Site, type Text } from "../../core/config";
 import type { Versions } from "../../core/config/versions";
 import type { Payload } from "./spec";
 
@@ -97,14 +97,14 @@ export function urlsOf({ url }: Artifact): string[] {
   return [...new Set(ARCHITECTURES.map((architecture) => url.replaceAll("{arch}", architecture)))];
 }
 
-export function pinsOf({ downloads: { checksums } }: Cluster, artifact: Artifact): string[] {
+export function pinsOf({ downloads: { checksums } }: Site, artifact: Artifact): string[] {
   return urlsOf(artifact).flatMap((url) => {
     const sum = checksums[url] ?? checksums[basename(url)] ?? artifact.sha256;
     return sum === undefined ? [] : `${url} ${sum}`;
   });
 }
 
-export function downloadSettings(cluster: Cluster, artifacts: readonly Artifact[]): Payload["settings"] {
+export function downloadSettings(cluster: Site, artifacts: readonly Artifact[]): Payload["settings"] {
   const line = ({ url, sums = "-", programs }: Artifact): string =>
     [url, sums, ...Object.entries(programs).map((pair) => pair.join("="))].join(" ");
   return {

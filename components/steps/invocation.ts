@@ -3,7 +3,7 @@ import type { Host } from "../../core/config";
 import { asRoot, quote, rootInput, scriptFromInput, withArguments, type Account } from "../../core/inspect/shell";
 import { factsOf, type Plan } from "../../core/plan";
 import { reusableRevision, reusableSecretRevision } from "../../core/plan/revision";
-import { PACKED_SCRIPTS, SCRIPTS_DIRECTORY, scriptText } from "./scripts";
+import { scriptText, scriptsFor } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
 /** The command reaches the host as one argument, and Linux allows 128 KiB. */
@@ -30,19 +30,20 @@ export function invocationOf(
   const recorded = factsOf(plan.sightings, host.name)?.steps[spec.name];
   const identity = argumentsOf({ settings: { step: spec.name, cluster: plan.clusterId, node: host.name } });
   const values = argumentsOf(spec);
-  const digest = sha256(SCRIPTS_DIRECTORY, ...identity, ...values).slice(0, 16);
+  const { directory, packed } = scriptsFor(host);
+  const digest = sha256(directory, ...identity, ...values).slice(0, 16);
   const revision = (spec.again ? undefined : reusableRevision(recorded, digest)) ?? `${fresh()}:${spec.note ?? ""}`;
   const fits = Buffer.byteLength(withArguments("", [revision, ...values])) < MOST_COMMAND_BYTES;
   const shown = [...identity, `revision=${revision}`, `digest=${digest}`, ...(fits ? values : [])];
   const common = { revision, note: revision.slice(revision.indexOf(":") + 1), drift: recorded?.drift ?? [] };
 
   if (spec.name === "claim") {
-    const script = `directory=${SCRIPTS_DIRECTORY} packed=${PACKED_SCRIPTS}\n${scriptText("claim.sh")}`;
+    const script = `directory=${directory} packed=${packed}\n${scriptText("claim.sh")}`;
     return { ...common, command: asRoot(account, scriptFromInput(shown)), input: () => rootInput(account, script) };
   }
   return {
     ...common,
-    command: asRoot(account, withArguments(`bash ${SCRIPTS_DIRECTORY}/${spec.script ?? spec.name}.sh`, shown)),
+    command: asRoot(account, withArguments(`bash ${directory}/${spec.script ?? spec.name}.sh`, shown)),
     input(secrets = {}): string {
       const hidden = argumentsOf(secrets, "600");
       const secretDigest = sha256(plan.clusterId, ...hidden);

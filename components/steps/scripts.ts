@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { gzipSync } from "fflate";
+import type { Host } from "../../core/config";
 import { quote } from "../../core/inspect/shell";
 import { sha256 } from "./spec";
 
@@ -8,10 +9,7 @@ const COMPONENTS = join(__dirname, "..");
 const paths = readdirSync(COMPONENTS, { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".sh"));
 const texts = new Map(paths.map((path) => [basename(path), readFileSync(join(COMPONENTS, path), "utf8")]));
 /** The others are sent whole each time that they run, since the host may hold no scripts, or an older release's. */
-const shipped = paths
-  .filter((path) => !path.startsWith("errands/") && !["claim.sh", "wipe.sh"].includes(basename(path)))
-  .map((path) => basename(path))
-  .sort();
+const shipped = paths.filter((path) => !path.includes("errands/") && !["claim.sh", "wipe.sh"].includes(basename(path)));
 
 export function scriptText(name: string): string {
   const text = texts.get(name);
@@ -24,9 +22,23 @@ export function wholeScript(name: string): string {
   return scriptText(name).replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_, sourced: string) => wholeScript(sourced));
 }
 
-const unpacker = shipped.map((name) => `printf %s ${quote(scriptText(name))} >${quote(name)}\n`).join("");
+export interface Scripts {
+  readonly directory: string;
+  /** A script that writes all the others. */
+  readonly packed: string;
+}
 
-export const SCRIPTS_DIRECTORY = `/var/lib/slipway/scripts/${sha256(unpacker).slice(0, 12)}`;
+function pack(chosen: readonly string[]): Scripts {
+  const names = chosen.map((path) => basename(path)).sort();
+  const unpacker = names.map((name) => `printf %s ${quote(scriptText(name))} >${quote(name)}\n`).join("");
+  return {
+    directory: `/var/lib/slipway/scripts/${sha256(unpacker).slice(0, 12)}`,
+    // Node's own zlib gives other bytes in other releases, which would be a diff.
+    packed: Buffer.from(gzipSync(Buffer.from(unpacker), { level: 9, mtime: 0 })).toString("base64"),
+  };
+}
 
-/** A script that writes all the others. Node's own zlib gives other bytes in other releases, which would be a diff. */
-export const PACKED_SCRIPTS = Buffer.from(gzipSync(Buffer.from(unpacker), { level: 9, mtime: 0 })).toString("base64");
+const OF_KUBERNETES = pack(shipped.filter((path) => !path.startsWith("openshift-")));
+const OF_BASTION = pack(shipped.filter((path) => /^(openshift-|steps\/|host-runtime\/)/.test(path)));
+
+export const scriptsFor = ({ roles }: Host): Scripts => (roles.includes("bastion") ? OF_BASTION : OF_KUBERNETES);

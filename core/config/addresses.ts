@@ -29,6 +29,16 @@ export function overlap(one: string, other: string): boolean {
   return contains(one, networkAddress(other)) || contains(other, networkAddress(one));
 }
 
+/** Whether the whole range is one that the internet does not route. */
+export function isPrivate(subnet: string): boolean {
+  const ranges = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "198.18.0.0/15"];
+  return ranges.some((range) => contains(range, networkAddress(subnet)) && contains(range, broadcastAddress(subnet)));
+}
+
+export function netmask(subnet: string): string {
+  return IPv4.subnetMaskFromPrefixLength(prefixLength(subnet)).toString();
+}
+
 export function canBeHost(address: string): boolean {
   return !["unspecified", "broadcast", "multicast"].includes(IPv4.parse(address).range());
 }

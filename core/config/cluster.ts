@@ -1,5 +1,10 @@
+import type { Applications, ExternalCluster } from "./applications";
+import type { OpenShiftCluster } from "./openshift";
+
 export const ROLES = ["control-plane", "etcd", "worker"] as const;
-export type Role = (typeof ROLES)[number];
+export const OPENSHIFT_ROLES = ["bastion", "bootstrap", "control-plane", "worker", "infra"] as const;
+export const ALL_ROLES = [...new Set([...ROLES, ...OPENSHIFT_ROLES])];
+export type Role = (typeof ALL_ROLES)[number];
 
 export type Text = Readonly<Record<string, string>>;
 export type Settings = Readonly<Record<string, unknown>>;
@@ -39,7 +44,7 @@ export interface Vm {
   readonly diskGiB: number;
   /** Blank disks, beside the system's. */
   readonly disks: readonly { readonly sizeGiB: number; readonly datastore?: string }[];
-  /** Starts blank and boots from the network, with no cloud-init. No stack key sets it. */
+  /** Starts blank and boots from the network, with no cloud-init, as OpenShift's machines do. */
   readonly networkBoot?: boolean;
 }
 
@@ -75,6 +80,10 @@ export interface Host {
   readonly kubeletConfig: Settings;
   /** Set if it is a Proxmox VM that Slipway makes. */
   readonly vm?: Vm;
+  /** These three are for OpenShift's machines. */
+  readonly macAddress?: string;
+  readonly installDisk?: string;
+  readonly interface?: string;
 }
 
 export type VmHost = Host & { readonly vm: Vm };
@@ -149,16 +158,23 @@ export interface Downloads {
   readonly mirror?: string;
   readonly packages?: string;
   readonly binaries?: string;
+  readonly bundle?: string;
   readonly checksums: Text;
   readonly proxy?: string;
   readonly noProxy: readonly string[];
 }
 
-/** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
-export interface Cluster {
+/** The machines of a stack, whatever runs on them. */
+export interface Site {
   readonly hosts: readonly Host[];
   readonly machines: { readonly provider: "existing" | "lab" } | Proxmox;
   readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
+  readonly downloads: Downloads;
+  readonly protect: boolean;
+}
+
+/** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
+export interface Cluster extends Site, Applications {
   readonly kubernetes: Kubernetes;
   readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd; readonly backup?: Backup };
   readonly containerd: {
@@ -167,16 +183,18 @@ export interface Cluster {
     readonly cniPluginsVersion?: string;
     readonly registries: Readonly<Record<string, Registry>>;
   };
-  readonly downloads: Downloads;
   readonly pki: Readonly<Partial<Record<AuthorityName, KeyPair>>> & {
     readonly generation: number;
     readonly validityHours: number;
   };
   readonly upgrade: { readonly maxUnavailable: string; readonly drainTimeout: string };
-  readonly protect: boolean;
 }
 
-export function withRole(cluster: Cluster, role: Role): Host[] {
+/** One whose hosts are in the stack file. */
+export type BuiltCluster = Cluster | OpenShiftCluster;
+export type AnyCluster = BuiltCluster | ExternalCluster;
+
+export function withRole(cluster: Site, role: Role): Host[] {
   return cluster.hosts.filter((host) => host.roles.includes(role));
 }
 
@@ -189,11 +207,11 @@ export function nodesOf(cluster: Cluster): Host[] {
   return cluster.hosts.filter(isNode);
 }
 
-export function vmHosts(cluster: Cluster): VmHost[] {
+export function vmHosts(cluster: Site): VmHost[] {
   return cluster.hosts.filter((host): host is VmHost => host.vm !== undefined);
 }
 
 /** Whether Slipway makes the machine, as well as what runs on it. */
-export function isMade({ machines }: Cluster, host: Host): boolean {
+export function isMade({ machines }: Site, host: Host): boolean {
   return machines.provider === "lab" || host.vm !== undefined;
 }

@@ -17,20 +17,31 @@ export function pathValue(directory: string): Value<string> {
   return scalar("Use a path on this machine", (text) => localPath(directory, text));
 }
 
-/** PEM text, or the path of a file that holds it. The result is re-encoded, so the way it was saved changes nothing. */
-function pem(directory: string, what: string, encode: (text: string) => string): Value<string> {
-  const fix = `Give ${what} as PEM text, or the path of a file that holds it`;
+/**
+ * Text, or the path of a file that holds it. `encode` throws on what it refuses, and makes the way it was saved not matter.
+ * @param telltale Matches the text, and no path.
+ */
+export function textOrFile(
+  directory: string,
+  fix: string,
+  telltale: RegExp,
+  encode: (text: string) => string,
+): Value<string> {
   return exact(fix, (given) => {
     if (given === SECRET) return given;
     try {
-      const text = given.includes("-----BEGIN") ? given : readText(localPath(directory, given.trim()));
-      return encode(text.replace(/^[ \t]+|[ \t\r]+$/gm, ""));
+      return encode(telltale.test(given) ? given : readText(localPath(directory, given.trim())));
     } catch (error) {
       if (error instanceof Mistake) throw error;
       const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
       throw new Mistake(missing ? `There is no such file. ${fix}` : fix);
     }
   });
+}
+
+function pem(directory: string, what: string, encode: (text: string) => string): Value<string> {
+  const fix = `Give ${what} as PEM text, or the path of a file that holds it`;
+  return textOrFile(directory, fix, /-----BEGIN/, (text) => encode(text.replace(/^[ \t]+|[ \t\r]+$/gm, "")));
 }
 
 export function certificates(directory: string): Value<string> {

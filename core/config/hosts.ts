@@ -1,5 +1,5 @@
 import { addressAfter, canBeHost } from "./addresses";
-import { ROLES, type Host, type Login, type Role, type Settings } from "./cluster";
+import { ALL_ROLES, OPENSHIFT_ROLES, ROLES, type Host, type Login, type Role, type Settings } from "./cluster";
 import { vmOf } from "./machines";
 import { isMapping, type Parsed } from "./parse";
 import { refuse, type Problem } from "./problems";
@@ -38,7 +38,18 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
     if (!isBroken(`hosts.${name}.${key}`)) problems.push({ where: `slipway:hosts.${name}.${key}`, what, fix });
   };
   if (entry.address === undefined) add("address", "is missing", "Give the host's IPv4 address");
-  if (!entry.roles?.length) add("roles", "is missing", `Give one or more of ${ROLES.join(", ")}`);
+  const roles: readonly Role[] = keys.openshift ? OPENSHIFT_ROLES : ROLES;
+  if (!entry.roles?.length) add("roles", "is missing", `Give one or more of ${roles.join(", ")}`);
+  const platform = keys.openshift ? "OpenShift" : "Kubernetes";
+  for (const role of entry.roles?.filter((given) => !roles.includes(given)) ?? []) {
+    add("roles", `${platform} has no role ${role}`, `Use ${roles.join(", ")}`);
+  }
+  const foreign = keys.openshift
+    ? { labels: entry.labels, taints: entry.taints, dataDir: entry.dataDir, kubelet: entry.kubelet.config }
+    : { macAddress: entry.macAddress, installDisk: entry.installDisk, interface: entry.interface };
+  for (const [key, value = {}] of Object.entries(foreign)) {
+    if (Object.keys(value).length > 0) add(key, `a host of ${platform} does not take it`, "Remove it");
+  }
   for (const number of entry.skip.filter((skipped) => skipped > (entry.count ?? 0))) {
     if (!isBroken(`hosts.${name}.count`)) add("skip", `the group has no host ${number}`, "Remove it, or raise count");
   }
@@ -66,9 +77,12 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
 function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Role[]): Host[] {
   const numbers = Array.from({ length: entry.count ?? 1 }, (_, index) => index + 1);
   const isVm = keys.machines.provider === "proxmox" && !entry.existing;
+  const isCoreOs = keys.openshift !== undefined && !roles.includes("bastion");
+  const given = { ...keys.machines.vm, macAddress: entry.macAddress, ...entry.vm };
   return numbers.flatMap((number) => {
     const address = entry.address === undefined ? undefined : addressAfter(entry.address, number - 1);
     if (address === undefined || entry.skip.includes(number)) return [];
+    const vm = isVm ? vmOf(given, roles, address, number - 1, keys.openshift !== undefined) : undefined;
     return {
       name: entry.count === undefined ? name : `${name}-${number}`,
       address,
@@ -78,7 +92,12 @@ function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Ro
       dataDir: entry.dataDir,
       ssh: loginOf(keys.ssh, entry.ssh, address),
       kubeletConfig: overlay(keys.kubernetes.kubelet.config, entry.kubelet.config),
-      vm: isVm ? vmOf({ ...keys.machines.vm, ...entry.vm }, roles, address, number - 1) : undefined,
+      vm,
+      ...(isCoreOs && {
+        macAddress: vm?.macAddress ?? entry.macAddress,
+        installDisk: entry.installDisk ?? (vm && "/dev/sda"),
+        interface: entry.interface,
+      }),
     };
   });
 }
@@ -90,7 +109,8 @@ export function resolveHosts(parsed: Parsed): { hosts: Host[]; problems: Problem
   const total = entries.reduce((sum, [, entry]) => sum + (entry.count ?? 1) - new Set(entry.skip).size, 0);
   if (total > MOST_HOSTS) refuse("slipway:hosts", `it has ${total} hosts`, `A stack holds at most ${MOST_HOSTS}`);
 
-  const etcdIsPlaced = keys.etcd.external !== undefined || entries.some(([, entry]) => entry.roles?.includes("etcd"));
+  const etcdIsPlaced =
+    (keys.openshift ?? keys.etcd.external) !== undefined || entries.some(([, entry]) => entry.roles?.includes("etcd"));
   const hosts = entries.flatMap(([name, entry]) => {
     const given = new Set(entry.roles);
     if (!etcdIsPlaced && given.has("control-plane")) given.add("etcd");
@@ -98,7 +118,7 @@ export function resolveHosts(parsed: Parsed): { hosts: Host[]; problems: Problem
       name,
       entry,
       keys,
-      ROLES.filter((role) => given.has(role)),
+      ALL_ROLES.filter((role) => given.has(role)),
     );
   });
   return {

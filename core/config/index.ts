@@ -1,12 +1,13 @@
 import { dirname, resolve } from "node:path";
-import type { Cluster } from "./cluster";
+import type { AnyCluster } from "./cluster";
 import { parseKeys } from "./parse";
 import { Refusal, type Problem } from "./problems";
 import { resolveCluster } from "./resolve";
-import { crossFieldProblems } from "./rules";
 import { ownKey, readStackFile } from "./stack-file";
 
 export * from "./cluster";
+export type * from "./applications";
+export type * from "./openshift";
 export * from "./problems";
 export { configWarnings } from "./rules";
 export { masked } from "./secrets";
@@ -47,16 +48,16 @@ export function loadCluster(
   config: Readonly<Record<string, unknown>>,
   directory: string,
   known: readonly Problem[] = [],
-): Cluster {
+): AnyCluster {
   const problems = [...known];
   const parsed = parseKeys(ownKeys(config, problems), directory);
   const resolved = resolveCluster(parsed);
-  problems.push(...parsed.problems, ...resolved.problems, ...crossFieldProblems(resolved.cluster, parsed.isBroken));
+  problems.push(...parsed.problems, ...resolved.problems);
   if (problems.length > 0) throw new Refusal(problems);
   return resolved.cluster;
 }
 
-export function checkStackFile(file: string): Cluster {
+export function checkStackFile(file: string): AnyCluster {
   const { config, problems } = readStackFile(file);
   return loadCluster(config, dirname(resolve(file)), problems);
 }

@@ -1,7 +1,7 @@
 /** The keys of `slipway:machines` and of a host's `vm`. */
 import { IPv4 } from "ipaddr.js";
 import { z } from "zod";
-import { vmHosts, type Cluster, type Role, type Vm } from "./cluster";
+import { vmHosts, type Host, type Login, type Role, type Site, type Vm } from "./cluster";
 import type { Parsed } from "./parse";
 import type { Problem } from "./problems";
 import { SECRET } from "./secrets";
@@ -11,10 +11,19 @@ import * as is from "./values";
 const MOST_VM_ID = 999_999_999;
 /** Proxmox has sixteen places on the bus that they use. */
 const MOST_DISKS = 16;
-const ROLE_SIZES: Readonly<Record<Role, Pick<Vm, "cores" | "memoryGiB" | "diskGiB">>> = {
+export type Size = Pick<Vm, "cores" | "memoryGiB" | "diskGiB">;
+const ROLE_SIZES: Readonly<Partial<Record<Role, Size>>> = {
   etcd: { cores: 2, memoryGiB: 2, diskGiB: 20 },
   "control-plane": { cores: 2, memoryGiB: 4, diskGiB: 40 },
   worker: { cores: 4, memoryGiB: 8, diskGiB: 60 },
+};
+/** But for the bastion's and the infra nodes', these are the least that OpenShift supports. */
+export const OPENSHIFT_SIZES: Readonly<Partial<Record<Role, Size>>> = {
+  bastion: { cores: 2, memoryGiB: 4, diskGiB: 40 },
+  bootstrap: { cores: 4, memoryGiB: 16, diskGiB: 100 },
+  "control-plane": { cores: 4, memoryGiB: 16, diskGiB: 100 },
+  worker: { cores: 2, memoryGiB: 8, diskGiB: 100 },
+  infra: { cores: 4, memoryGiB: 16, diskGiB: 100 },
 };
 
 const nameOf = (thing: string): is.Value<string> => is.matching(/^\w[\w.-]*$/, `Use the name of ${thing} in Proxmox`);
@@ -31,11 +40,6 @@ const endpoint = is.scalar("Use the server's URL, as in https://pve.example.com:
 const apiToken = is.scalar("Write USER@REALM!NAME=SECRET, with the secret that Proxmox showed", (text) =>
   text === SECRET ? text : /^(?:PVEAPIToken=)?([!-~]+@[\w.-]+![\w.-]+=[\w-]+)$/.exec(text)?.[1],
 );
-
-const macAddress = is.scalar("Use a unicast MAC address, as in 02:00:00:AB:CD:EF", (text) => {
-  const mac = text.toUpperCase().replaceAll("-", ":");
-  return /^[\dA-F][02468ACE](:[\dA-F]{2}){5}$/.test(mac) ? mac : undefined;
-});
 
 const disk = z.preprocess(
   (input) => (typeof input === "object" ? input : { sizeGiB: input }),
@@ -61,7 +65,7 @@ const sizes = {
 export const vmSchema = section({
   ...sizes,
   vmId: is.whole(100, MOST_VM_ID).optional(),
-  macAddress: macAddress.optional(),
+  macAddress: is.macAddress.optional(),
 });
 
 export const machinesSchema = section({
@@ -85,9 +89,15 @@ export const machinesSchema = section({
  * The ID and the MAC address follow from the host's address, so no other host's coming or going moves them.
  * @param offset The host's place in its counted group.
  */
-export function vmOf(given: z.output<typeof vmSchema>, roles: readonly Role[], address: string, offset: number): Vm {
-  const size = (key: keyof (typeof ROLE_SIZES)[Role]): number =>
-    given[key] ?? Math.max(1, ...roles.map((role) => ROLE_SIZES[role][key]));
+export function vmOf(
+  given: z.output<typeof vmSchema>,
+  roles: readonly Role[],
+  address: string,
+  offset: number,
+  isOpenShift = false,
+): Vm {
+  const size = (key: keyof Size): number =>
+    given[key] ?? Math.max(1, ...roles.map((role) => (isOpenShift ? OPENSHIFT_SIZES : ROLE_SIZES)[role]?.[key] ?? 1));
   const { octets } = IPv4.parse(address);
   const digits = octets.slice(1).reduce((sum, octet) => sum * 1000 + octet);
   const bytes = [2, 0x53, ...octets].map((byte) => byte.toString(16).padStart(2, "0").toUpperCase());
@@ -96,14 +106,15 @@ export function vmOf(given: z.output<typeof vmSchema>, roles: readonly Role[], a
     macAddress: given.macAddress ?? bytes.join(":"),
     node: given.node,
     cores: size("cores"),
-    cpuType: given.cpuType ?? "x86-64-v2-AES",
+    cpuType: given.cpuType ?? (isOpenShift ? "host" : "x86-64-v2-AES"),
     memoryGiB: size("memoryGiB"),
     diskGiB: size("diskGiB"),
     disks: given.disks ?? [],
+    ...(isOpenShift && !roles.includes("bastion") && { networkBoot: true }),
   };
 }
 
-export function resolveMachines({ keys, isBroken }: Parsed): { machines: Cluster["machines"]; problems: Problem[] } {
+export function resolveMachines({ keys, isBroken }: Parsed): { machines: Site["machines"]; problems: Problem[] } {
   const { provider, vm: _, endpoint, apiToken, image, ...rest } = keys.machines;
   const problems: Problem[] = [];
   const add = (key: string, what: string, fix: string): void => {
@@ -142,7 +153,7 @@ export function resolveMachines({ keys, isBroken }: Parsed): { machines: Cluster
   };
 }
 
-export function* vmProblems(cluster: Cluster): Iterable<Problem> {
+export function* vmProblems(cluster: Site): Iterable<Problem> {
   const holders = new Map<string | number, { name: string; address: string }>();
   for (const { name, address, vm } of vmHosts(cluster)) {
     const where = `slipway:hosts.${name}.vm`;
@@ -158,19 +169,17 @@ export function* vmProblems(cluster: Cluster): Iterable<Problem> {
   }
 }
 
-export function hasOwnKey({ ssh }: Cluster["hosts"][number]): boolean {
+export function hasOwnKey({ ssh }: Host): boolean {
   return (ssh.privateKey ?? ssh.privateKeyFile) !== undefined;
 }
 
-/** Gives each VM the account that cloud-init makes, and Slipway's key wherever the stack names none. */
-export function withVmLogins(cluster: Cluster, madeKey?: string): Cluster {
-  const hosts = cluster.hosts.map((host) =>
-    host.vm
-      ? {
-          ...host,
-          ssh: { ...host.ssh, user: host.ssh.user ?? "slipway", madeKey: hasOwnKey(host) ? undefined : madeKey },
-        }
-      : host,
-  );
+/** Gives each VM the account that cloud-init or Ignition makes, and Slipway's key wherever the stack names none. */
+export function withVmLogins<C extends Site>(cluster: C, madeKey?: string): C {
+  const loginOf = (host: Host): Login => {
+    const { ssh } = host;
+    if (host.installDisk !== undefined) return { address: ssh.address, jump: ssh.jump, user: "core", madeKey };
+    return host.vm ? { ...ssh, user: ssh.user ?? "slipway", madeKey: hasOwnKey(host) ? undefined : madeKey } : ssh;
+  };
+  const hosts = cluster.hosts.map((host) => ({ ...host, ssh: loginOf(host) }));
   return { ...cluster, hosts };
 }

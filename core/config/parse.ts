@@ -6,7 +6,6 @@ import { isSecret } from "./secrets";
 
 type Tree = Record<PropertyKey, unknown>;
 
-const PLANNED_KEYS = ["openshift", "externalCluster", "registry", "modules", "downloads.bundle"];
 /** An empty label is a real label, and an empty flag clears a default. */
 const KEEPS_BLANKS = ["labels", "extraArgs"];
 
@@ -58,9 +57,6 @@ export function suggestion(given: string, known: readonly string[]): string | un
 
 function unknownKey(path: Path, known: string): Problem {
   const where = keyName(path);
-  if (PLANNED_KEYS.includes(path.join("."))) {
-    return { where, what: "this release of Slipway does not have this feature", fix: "Remove the key" };
-  }
   const meant = suggestion(String(path.at(-1)), known.split(", "));
   return {
     where,
@@ -80,11 +76,15 @@ function problemsOf(issue: z.core.$ZodIssue, input: unknown): { path: Path; prob
   return [{ path: issue.path, problem: { where: keyName(issue.path), what, fix: issue.message } }];
 }
 
+/** Whether a value at, above or below this key was refused, so that a rule on it would only repeat the news. */
+export type IsBroken = (key: string) => boolean;
+
 export interface Parsed {
   readonly keys: StackKeys;
+  /** The top-level keys that the file sets to anything. */
+  readonly given: readonly string[];
   readonly problems: readonly Problem[];
-  /** Whether a value at, above or below this key was refused, so that a rule on it would only repeat the news. */
-  readonly isBroken: (key: string) => boolean;
+  readonly isBroken: IsBroken;
 }
 
 /** Reads the keys, setting each bad value aside, so that one run reports everything. */
@@ -100,7 +100,8 @@ export function parseKeys(given: Tree, directory: string): Parsed {
         const wanted = `${key.toLowerCase()}.`;
         return broken.some((other) => other.startsWith(wanted) || wanted.startsWith(other));
       };
-      return { keys: result.data, problems, isBroken };
+      const sections = Object.entries(input as Tree).filter(([, value]) => JSON.stringify(value) !== "{}");
+      return { keys: result.data, given: sections.map(([key]) => key), problems, isBroken };
     }
     const found = result.error.issues.flatMap((issue) => problemsOf(issue, input));
     const removals = found.map(({ path, problem }) => {

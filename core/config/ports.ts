@@ -1,5 +1,8 @@
 import { isNode, type Cluster, type Host } from "./cluster";
 import { NODE_PROXY_PORT, apiServerPort, endpointPort } from "./endpoint";
+import type { OpenShiftCluster } from "./openshift";
+
+export const WEB_PORT = 8080;
 
 export interface Listener {
   readonly program: string;
@@ -9,13 +12,21 @@ export interface Listener {
   readonly open: boolean;
 }
 
+type Row = [applies: boolean, program: string, port: number, open: boolean, protocol?: Listener["protocol"]];
+
+function applying(table: readonly Row[]): Listener[] {
+  return table
+    .filter(([applies]) => applies)
+    .map(([, program, port, open, protocol = "tcp"]) => ({ program, port, protocol, open }));
+}
+
 /** Every port that Slipway's programs listen on, on this host. */
 export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listener[] {
   const { endpoint, cni, flannel, kubeProxy } = cluster.kubernetes;
   const node = isNode(host);
   const controlPlane = host.roles.includes("control-plane");
   const etcd = host.roles.includes("etcd");
-  const table: [boolean, string, number, boolean, Listener["protocol"]?][] = [
+  return applying([
     [etcd, "etcd", 2379, true],
     [etcd, "etcd", 2380, true],
     [controlPlane, "kube-apiserver", apiServerPort(cluster), true],
@@ -29,8 +40,16 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
     [node && kubeProxy.mode !== "none", "kube-proxy", 10256, true],
     [node && cni === "flannel" && flannel.backend === "vxlan", "flanneld", 8472, true, "udp"],
     [node && cni === "calico", "calico-node", 4789, true, "udp"],
-  ];
-  return table
-    .filter(([applies]) => applies)
-    .map(([, program, port, open, protocol = "tcp"]) => ({ program, port, protocol, open }));
+  ]);
+}
+
+export function bastionListeners({ openshift: { bastion, boot } }: OpenShiftCluster): Listener[] {
+  return applying([
+    ...[6443, 22623, 80, 443].map((port): Row => [true, "haproxy", port, true]),
+    [true, "httpd", WEB_PORT, true],
+    [bastion.dns, "dnsmasq", 53, true],
+    [bastion.dns, "dnsmasq", 53, true, "udp"],
+    [bastion.dhcp && boot === "network", "dnsmasq", 67, true, "udp"],
+    [boot === "network", "dnsmasq", 69, true, "udp"],
+  ]);
 }

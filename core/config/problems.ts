@@ -6,6 +6,10 @@ export interface Problem {
   readonly fix: string;
 }
 
+export function keyProblem(key: string, what: string, fix: string): Problem {
+  return { where: `slipway:${key}`, what, fix };
+}
+
 export function describe(problem: Problem): string {
   return `${problem.where}: ${problem.what}. ${problem.fix}.`;
 }
@@ -23,6 +27,10 @@ export class Refusal extends Error {
 
 export function refuse(where: string, what: string, fix: string): never {
   throw new Refusal([{ where, what, fix }]);
+}
+
+export function refuseIfAny(problems: readonly Problem[]): void {
+  if (problems.length > 0) throw new Refusal(problems);
 }
 
 export function messageOf(error: unknown): string {

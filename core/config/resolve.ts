@@ -1,32 +1,32 @@
-import type { Cluster } from "./cluster";
+import { resolveApplications } from "./applications";
+import { applicationProblems } from "./application-rules";
+import type { AnyCluster, Cluster, Site } from "./cluster";
 import { admissionPluginName } from "./flags";
 import { resolveHosts } from "./hosts";
 import { resolveMachines } from "./machines";
+import { resolveOpenShift } from "./openshift";
+import { openshiftProblems } from "./openshift-rules";
 import type { Parsed } from "./parse";
-import type { Problem } from "./problems";
+import { keyProblem, type Problem } from "./problems";
+import { crossFieldProblems } from "./rules";
 
 type Complete<T> = { [Key in keyof T]-?: Exclude<T[Key], undefined> };
 
-/** Makes a `Cluster` of the parsed keys. It is only whole when there are no problems. */
-export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Problem[] } {
-  const { keys, isBroken } = parsed;
-  const { hosts, problems } = resolveHosts(parsed);
-  const missing = (key: string, fix: string): void => {
-    if (!isBroken(key)) problems.push({ where: `slipway:${key}`, what: "is missing", fix });
-  };
-  const complete = <T extends object>(
-    key: string,
-    value: T | undefined,
-    names: (keyof T & string)[],
-  ): Complete<T> | undefined => {
-    if (value === undefined) return undefined;
-    const absent = names.filter((name) => value[name] === undefined);
-    for (const name of absent) missing(`${key}.${name}`, `Give all of ${names.join(", ")}`);
-    return absent.length === 0 ? (value as Complete<T>) : undefined;
-  };
+type Missing = (key: string, fix: string) => void;
 
+const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect"];
+/** The top-level keys that go with each kind of cluster. */
+const KEYS_OF = {
+  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
+  openshift: [...SITE_KEYS, "infra"],
+  externalCluster: ["downloads", "infra", "registry", "modules"],
+};
+
+function siteOf(parsed: Parsed, problems: Problem[], missing: Missing): Site {
+  const { keys } = parsed;
+  const { hosts, problems: ofHosts } = resolveHosts(parsed);
+  problems.push(...ofHosts);
   if (Object.keys(keys.hosts).length === 0) missing("hosts", "List each host with its address and roles");
-  if (keys.kubernetes.version === undefined) missing("kubernetes.version", 'Choose one, as in "1.34.3"');
   if (keys.ssh.jump && keys.ssh.jump.address === undefined && hosts.some((host) => !host.ssh.jump)) {
     missing("ssh.jump.address", "Give the jump host's address");
   }
@@ -39,15 +39,29 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
     });
   }
 
-  const machines = resolveMachines(parsed);
-  problems.push(...machines.problems);
+  const { machines, problems: ofMachines } = resolveMachines(parsed);
+  problems.push(...ofMachines);
+  return { hosts, machines, network: keys.network, downloads: keys.downloads, protect: keys.protect };
+}
 
+function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
+  const complete = <T extends object>(
+    key: string,
+    value: T | undefined,
+    names: (keyof T & string)[],
+  ): Complete<T> | undefined => {
+    if (value === undefined) return undefined;
+    const absent = names.filter((name) => value[name] === undefined);
+    for (const name of absent) missing(`${key}.${name}`, `Give all of ${names.join(", ")}`);
+    return absent.length === 0 ? (value as Complete<T>) : undefined;
+  };
+
+  if (keys.kubernetes.version === undefined) missing("kubernetes.version", 'Choose one, as in "1.34.3"');
   // The kubelet's settings have moved into each host.
   const { kubelet: _, apiServer, ...kubernetes } = keys.kubernetes;
-  const cluster: Cluster = {
-    hosts,
-    machines: machines.machines,
-    network: keys.network,
+  return {
+    ...site,
+    ...resolveApplications(keys),
     kubernetes: {
       ...kubernetes,
       version: kubernetes.version ?? "",
@@ -58,9 +72,7 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
       external: complete("etcd.external", keys.etcd.external, ["endpoints", "ca", "cert", "key"]),
     },
     containerd: keys.containerd,
-    downloads: keys.downloads,
     upgrade: keys.upgrade,
-    protect: keys.protect,
     pki: {
       ...keys.pki,
       ca: complete("pki.ca", keys.pki.ca, ["cert", "key"]),
@@ -68,5 +80,30 @@ export function resolveCluster(parsed: Parsed): { cluster: Cluster; problems: Pr
       frontProxyCa: complete("pki.frontProxyCa", keys.pki.frontProxyCa, ["cert", "key"]),
     },
   };
+}
+
+/** Makes a cluster of the parsed keys, and checks the rules across them. It is only whole when there are no problems. */
+export function resolveCluster(parsed: Parsed): { cluster: AnyCluster; problems: Problem[] } {
+  const { keys, given, isBroken } = parsed;
+  const kind = keys.openshift ? "openshift" : keys.externalCluster ? "externalCluster" : "kubernetes";
+  const problems = given
+    .filter((key) => key !== kind && !KEYS_OF[kind].includes(key))
+    .map((key) => keyProblem(key, `it does not go with slipway:${kind}`, "Remove it, or give it a stack of its own"));
+  const missing: Missing = (key, fix) => void (isBroken(key) || problems.push(keyProblem(key, "is missing", fix)));
+
+  if (keys.openshift) {
+    const cluster = resolveOpenShift(keys.openshift, keys.infra, siteOf(parsed, problems, missing), missing);
+    return { cluster, problems: [...problems, ...openshiftProblems(cluster, parsed)] };
+  }
+  if (keys.externalCluster) {
+    const { kubeconfig = "", context } = keys.externalCluster;
+    if (kubeconfig === "") missing("externalCluster.kubeconfig", "Give a kubeconfig's path or text");
+    if (keys.infra?.nodes.length === 0) missing("infra.nodes", "List the nodes, as oc get nodes names them");
+    const { downloads, infra } = keys;
+    const cluster = { externalCluster: { kubeconfig, context }, downloads, infra, ...resolveApplications(keys) };
+    return { cluster, problems: [...problems, ...applicationProblems(cluster, parsed)] };
+  }
+  const cluster = kubernetesOf(parsed, siteOf(parsed, problems, missing), missing);
+  problems.push(...crossFieldProblems(cluster, isBroken), ...applicationProblems(cluster, parsed));
   return { cluster, problems };
 }

@@ -1,36 +1,14 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
-import { broadcastAddress, contains, networkAddress, overlap, prefixLength } from "./addresses";
+import { contains, overlap, prefixLength } from "./addresses";
 import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
 import { flagProblems, kubeletProblems } from "./flags";
-import { vmProblems } from "./machines";
+import type { IsBroken } from "./parse";
 import { listenersOf } from "./ports";
-import type { Problem } from "./problems";
+import { keyProblem as problem, type Problem } from "./problems";
 import { SECRET } from "./secrets";
+import { siteProblems } from "./site-rules";
 
-type IsBroken = (key: string) => boolean;
 type Rule = (cluster: Cluster, isBroken: IsBroken) => Iterable<Problem>;
-
-const problem = (key: string, what: string, fix: string): Problem => ({ where: `slipway:${key}`, what, fix });
-
-function* distinctHosts({ hosts, kubernetes }: Cluster): Iterable<Problem> {
-  const byAddress = new Map<string, string>();
-  const names = new Set<string>();
-  for (const { name, address } of hosts) {
-    const holder = byAddress.get(address);
-    if (holder !== undefined) {
-      yield problem(`hosts.${name}.address`, `${address} is also the address of ${holder}`, "Give each host its own");
-    }
-    if (names.has(name))
-      yield problem(`hosts.${name}`, "a counted group also makes this name", "Rename it, or skip it in the group");
-    byAddress.set(address, name);
-    names.add(name);
-  }
-  const { virtualIp } = kubernetes.endpoint;
-  if (virtualIp !== undefined && byAddress.has(virtualIp)) {
-    const what = `${virtualIp} is the address of ${byAddress.get(virtualIp)}`;
-    yield problem("kubernetes.endpoint.virtualIp", what, "Use a spare address in the control planes' subnet");
-  }
-}
 
 function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   const { hosts } = cluster;
@@ -133,38 +111,6 @@ function* ranges(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
     );
 }
 
-function* machineNetwork({ hosts, network, machines, kubernetes }: Cluster, isBroken: IsBroken): Iterable<Problem> {
-  const { subnet, gateway } = network;
-  if (subnet === undefined) {
-    if (machines.provider === "existing" || isBroken("network.subnet")) return;
-    yield problem(
-      "network.subnet",
-      "is missing, and new machines need it",
-      "Give the hosts' subnet, as in 10.0.0.0/24",
-    );
-    return;
-  }
-  const placed: (readonly [string, string | undefined])[] = [
-    ["network.gateway", gateway],
-    ["kubernetes.endpoint.virtualIp", kubernetes.endpoint.virtualIp],
-    ...hosts
-      .filter((host) => machines.provider !== "proxmox" || host.vm)
-      .map((host) => [`hosts.${host.name}.address`, host.address] as const),
-  ];
-  for (const [key, address] of placed) {
-    if (address === undefined) continue;
-    if (!contains(subnet, address) || [networkAddress(subnet), broadcastAddress(subnet)].includes(address)) {
-      yield problem(
-        key,
-        `${address} is no host address in network.subnet ${subnet}`,
-        "Change the address or the subnet",
-      );
-    } else if (address === gateway && key !== "network.gateway") {
-      yield problem(key, `${address} is the gateway`, "Use another address");
-    }
-  }
-}
-
 function* endpoint(cluster: Cluster): Iterable<Problem> {
   const { virtualIp, address, port } = cluster.kubernetes.endpoint;
   if (virtualIp !== undefined && address !== undefined) {
@@ -219,21 +165,12 @@ function* pairs({ pki, etcd, containerd }: Cluster, isBroken: IsBroken): Iterabl
   }
 }
 
-function* logins({ hosts }: Cluster): Iterable<Problem> {
-  const hops = hosts.flatMap((host) => [host.ssh, host.ssh.jump].map((hop) => ({ host, hop })));
-  const both = hops.find(({ hop }) => hop?.privateKey !== undefined && hop.privateKeyFile !== undefined);
-  if (both) yield problem("ssh", `${both.host.name} gets both privateKey and privateKeyFile`, "Keep one");
-}
-
 const RULES: readonly Rule[] = [
-  distinctHosts,
+  (cluster, isBroken) => siteProblems(cluster, isBroken, cluster.kubernetes.endpoint.virtualIp),
   roles,
   ranges,
-  machineNetwork,
-  vmProblems,
   endpoint,
   pairs,
-  logins,
   flagProblems,
   kubeletProblems,
 ];

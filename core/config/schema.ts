@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { applicationSchemas } from "./applications";
 import { SNAPSHOT_DIRECTORY } from "./cluster";
 import { certificates, pathValue, privateKey } from "./files";
 import { machinesSchema, vmSchema } from "./machines";
+import { infraSchema, openshiftSchema } from "./openshift";
 import { SECRET } from "./secrets";
 import { named, section } from "./sections";
 import * as is from "./values";
@@ -19,12 +21,6 @@ const labels = named(
   (key) => (is.isLabelKey(key) ? key : undefined),
   is.labelValue,
 );
-
-function registryName(key: string): string | undefined {
-  const [, host = "", port = ""] = /^([^:]+)(:\d{1,5})?$/.exec(key) ?? [];
-  const name = is.asAddressOrName(host);
-  return name === undefined ? undefined : name + port;
-}
 
 const kubelet = section({
   config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}),
@@ -111,6 +107,9 @@ export function stackSchema(directory: string) {
     kubelet,
     existing: is.yesOrNo.default(false),
     vm: vmSchema.optional(),
+    macAddress: is.macAddress.optional(),
+    installDisk: is.matching(/^\/dev\/[\w.:+@/-]+$/, "Use a disk's path, as in /dev/sda").optional(),
+    interface: is.matching(/^[\w.-]{1,15}$/, "Use an interface's name, as in eno1").optional(),
   });
   const registry = section({
     mirrors: is.list(web).default([]),
@@ -132,6 +131,9 @@ export function stackSchema(directory: string) {
     ).default({}),
     machines: machinesSchema,
     kubernetes: kubernetes.prefault({}),
+    openshift: openshiftSchema(directory).optional(),
+    infra: infraSchema.optional(),
+    ...applicationSchemas(directory),
     etcd: section({
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
@@ -145,12 +147,13 @@ export function stackSchema(directory: string) {
       version: is.version("2.2.10", "^2.0.0", "containerd 2").optional(),
       runcVersion: is.version("1.4.1", "^1.2.0", "runc 1.2 and later").optional(),
       cniPluginsVersion: is.version("1.9.1", "^1.3.0", "CNI plugins 1.3 and later").optional(),
-      registries: named("Use a registry's host, with :PORT if it has one", registryName, registry).default({}),
+      registries: named("Use a registry's host, with :PORT if it has one", is.asRegistryName, registry).default({}),
     }).prefault({}),
     downloads: section({
       mirror: web.optional(),
       packages: web.optional(),
       binaries: pathValue(directory).optional(),
+      bundle: pathValue(directory).optional(),
       checksums: named("Use a file's name or URL", (key) => key || undefined, is.sha256).default({}),
       proxy: z
         .union([z.literal(SECRET), is.url(["http", "https"], { login: true })], "Use an http:// or https:// URL")

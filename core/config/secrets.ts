@@ -3,8 +3,26 @@ import type { Path } from "./problems";
 /** Stands for a `secure:` value where there is no passphrase to open it, and for any secret in output. */
 export const SECRET = "[secret]";
 
-const SECRET_NAMES = new Set(["password", "sudoPassword", "passphrase", "privateKey", "key", "proxy", "apiToken"]);
-const USERS_OWN_KEYS = new Set(["labels", "taints", "extraArgs", "config", "kubeletConfig", "checksums"]);
+const SECRET_NAMES = new Set([
+  "password",
+  "sudoPassword",
+  "passphrase",
+  "privateKey",
+  "key",
+  "proxy",
+  "apiToken",
+  "pullSecret",
+  "kubeconfig",
+]);
+const USERS_OWN_KEYS = new Set([
+  "labels",
+  "taints",
+  "extraArgs",
+  "config",
+  "kubeletConfig",
+  "checksums",
+  "serviceDependencies",
+]);
 
 export function isSecret(path: Path): boolean {
   const names = path.map(String);

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { satisfies, valid } from "semver";
 import { z } from "zod";
 import { canBeHost, isAddress, isSubnet, networkAddress, prefixLength } from "./addresses";
-import { ROLES, type Role, type Taint } from "./cluster";
+import { ALL_ROLES, type Role, type Taint } from "./cluster";
 
 export type Value<T> = z.ZodType<T>;
 
@@ -144,6 +144,22 @@ export const sha256 = scalar("Use the 64 hex digits of a SHA-256", (text) =>
   /^(?:sha256:)?([\da-f]{64})$/.exec(text.toLowerCase())?.at(1),
 );
 
+export const macAddress = scalar("Use a unicast MAC address, as in 02:00:00:AB:CD:EF", (text) => {
+  const mac = text.toUpperCase().replaceAll("-", ":");
+  return /^[\dA-F][02468ACE](:[\dA-F]{2}){5}$/.test(mac) ? mac : undefined;
+});
+
+/** The name of a Kubernetes namespace, or one part of a DNS name. */
+export const dnsLabel = scalar("Use at most 63 letters, digits and hyphens", (text) =>
+  text.includes(".") ? undefined : asDnsName(text),
+);
+
+export function asRegistryName(text: string): string | undefined {
+  const [, host = "", port = ""] = /^([^:]+)(:\d{1,5})?$/.exec(text) ?? [];
+  const name = asAddressOrName(host);
+  return name === undefined || Number(port.slice(1)) > 65535 ? undefined : name + port;
+}
+
 export const hostKey = scalar("Use the host's ed25519 or ECDSA public key, as in ssh-ed25519 AAAA...", (text) =>
   /(?:^|\s)(ssh-ed25519|ecdsa-sha2-nistp\d+)\s+(AAAA[\w+/=]+)(?:\s|$)/.exec(text)?.slice(1).join(" "),
 );
@@ -160,11 +176,12 @@ export function url(schemes: readonly string[], options: { login?: boolean } = {
   });
 }
 
-export const role: Value<Role> = oneOf(ROLES, {
+export const role: Value<Role> = oneOf(ALL_ROLES, {
   master: "control-plane",
   controlplane: "control-plane",
   controller: "control-plane",
   node: "worker",
+  compute: "worker",
 });
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const;

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { isMade, messageOf, type Cluster, type Host } from "../config";
+import { isMade, messageOf, withRole, type BuiltCluster, type Host } from "../config";
 import { apiServerPort } from "../config/endpoint";
-import type { ClusterRecord, Sighting, Sightings } from "../plan";
+import type { SiteRecord, Sighting, Sightings } from "../plan";
 import { LoginError, routeOf, type Route } from "./login";
 import { readFacts } from "./report";
 import { withSessions, type Outcome, type Sessions } from "./ssh";
@@ -40,8 +40,17 @@ function unreachable(error: unknown): Sighting {
   return { state: "unreachable", refused, what: messageOf(error), fix };
 }
 
-export async function inspectHost(cluster: Cluster, host: Host, route: Route, sessions: Sessions): Promise<Sighting> {
-  const values = [host.dataDir ?? "/var/lib", host.address, String(apiServerPort(cluster))];
+export async function inspectHost(
+  cluster: BuiltCluster,
+  host: Host,
+  route: Route,
+  sessions: Sessions,
+): Promise<Sighting> {
+  const api =
+    "openshift" in cluster
+      ? ["", ...withRole(cluster, "control-plane").map(({ address }) => address)]
+      : [String(apiServerPort(cluster))];
+  const values = [host.dataDir ?? "/var/lib", host.address, ...api];
   const look = sessions.use(route, async (session, jump): Promise<Sighting> => {
     const deadline = setTimeout(() => session.close(), INSPECTION_SECONDS * 1000);
     const began = Date.now() / 1000;
@@ -59,14 +68,14 @@ export function pinned(route: Route, sighting: Sighting): Route {
   return { ...route, hostKey: sighting.hostKey, proxy: route.proxy && { ...route.proxy, hostKey: sighting.jumpKey } };
 }
 
-export async function hostRoute(cluster: Cluster, host: Host, record?: ClusterRecord): Promise<Route> {
+export async function hostRoute(cluster: BuiltCluster, host: Host, record?: SiteRecord): Promise<Route> {
   return routeOf(host.ssh, record?.nodes[host.name], !isMade(cluster, host));
 }
 
-/** Looks at every host that exists, over one connection each, and writes nothing. */
+/** Looks at every host that exists and that Slipway logs in to, over one connection each, and writes nothing. */
 export async function inspect(
-  cluster: Cluster,
-  record: ClusterRecord | undefined,
+  cluster: BuiltCluster,
+  record: SiteRecord | undefined,
   absent: ReadonlySet<string>,
 ): Promise<Survey> {
   const limit = pLimit(HOSTS_AT_ONCE);
@@ -81,7 +90,7 @@ export async function inspect(
   };
   const sightings = await withSessions((sessions) =>
     Promise.all(
-      cluster.hosts.map((host) =>
+      ("openshift" in cluster ? withRole(cluster, "bastion") : cluster.hosts).map((host) =>
         limit(async () => [host.name, await look(host, sessions).catch(unreachable)] as const),
       ),
     ),

@@ -2,7 +2,7 @@
 # Prints a host's facts, one per line, and changes nothing. Each line is marked, since logins print banners.
 # Network facts come from /proc, because a bare image may not have iproute2 yet.
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-data_dir=$1 address=$2 api_port=$3
+data_dir=$1 address=$2 api_port=$3 masters=("${@:4}")
 state=/var/lib/slipway
 
 fact() { printf '@slipway %s\n' "$*"; }
@@ -157,11 +157,20 @@ membership() {
   [[ ! -e $state/owned/control-plane ]] || control_plane
 }
 
+bastion() {
+  local master made=$state/install/settings.json
+  [[ -e $made ]] && fact ignition "$(stat -c %Y "$made")" "$(<"$made")"
+  [[ -e $state/bootstrapped ]] && fact bootstrapped
+  sed 's|.*/||' /var/www/slipway/logs/installed | facts machine
+  for master in "${masters[@]}"; do (timeout 2 bash -c ": <'/dev/tcp/$master/6443'" && fact live-master) & done | cat
+}
+
 fact time "$(date +%s.%N)"
 {
   system
   network
   tenants
+  ((${#masters[@]} == 0)) || bastion
   if [[ -e $state/owner ]]; then
     membership
     steps

@@ -161,7 +161,11 @@ export async function routeOf(login: Login, recorded: Partial<HostKeys> = {}, pe
       : new Map();
   const options = await optionsOf(login);
   const jump = login.jump ?? configuredJump(login, options);
-  const target = await dialOf({ ...login, privateKey: login.madeKey ?? login.privateKey }, options, recorded.hostKey);
+  const target = await dialOf(
+    { ...login, privateKey: login.madeKey ?? login.privateKey },
+    options,
+    recorded.hostKey || undefined,
+  );
   // A jump host with no login of its own takes the host's key, but never its password.
   const { privateKey, privateKeyFile, passphrase } = login;
   const hasOwnLogin = (jump?.privateKey ?? jump?.privateKeyFile ?? jump?.password) !== undefined;

@@ -1,7 +1,7 @@
 /** Asks Proxmox what the plan needs to know, and changes nothing. */
 import pLimit from "p-limit";
-import { vmHosts, type Cluster, type Proxmox } from "../config";
-import type { ClusterRecord } from "../plan";
+import { vmHosts, type Site, type Proxmox } from "../config";
+import type { SiteRecord } from "../plan";
 import { accessPaths } from "../plan/proxmox-checks";
 import {
   templatesIn,
@@ -63,11 +63,7 @@ async function byKey<Key, T>(keys: Iterable<Key>, ask: (key: Key) => Promise<T>)
   return new Map(await Promise.all([...new Set(keys)].map(async (key) => [key, await ask(key)] as const)));
 }
 
-export async function inspectProxmox(
-  cluster: Cluster,
-  proxmox: Proxmox,
-  record?: ClusterRecord,
-): Promise<ProxmoxFacts> {
+export async function inspectProxmox(cluster: Site, proxmox: Proxmox, record?: SiteRecord): Promise<ProxmoxFacts> {
   const api = new ProxmoxApi(proxmox);
   const listed = await api.get<ProxmoxNode[]>("nodes");
   const guests = await listGuests(api);

@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { IPv4 } from "ipaddr.js";
-import type { ClusterNode, Facts, Marker, Member, Settled, Socket, StepFacts } from "../plan";
+import type { Text } from "../config";
+import type { BastionFacts, ClusterNode, Facts, Marker, Member, Settled, Socket, StepFacts } from "../plan";
 
 /** The words of each line that `inspect.sh` printed, by the kind of fact. */
 class Report {
@@ -112,6 +113,19 @@ function certificates(report: Report): Record<string, number> {
   return Object.fromEntries(report.rows("certificate").map(([path = "", text]) => [path, endOf(text)]));
 }
 
+function bastion(report: Report): BastionFacts {
+  const [madeAt, ...settings] = report.rows("ignition")[0] ?? [];
+  return {
+    ignition:
+      madeAt === undefined
+        ? undefined
+        : { madeAt: Number(madeAt) * 1000, settings: JSON.parse(settings.join(" ")) as Text },
+    installed: report.all("machine"),
+    isBootstrapped: report.has("bootstrapped"),
+    hasLiveMaster: report.has("live-master"),
+  };
+}
+
 /**
  * Gives nothing unless the script ran to its end.
  * @param began When the script was sent, in seconds. The host read its clock between that and `ended`.
@@ -163,5 +177,6 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     lastBackup: Number(report.one("backup")) * 1000 || undefined,
     joined: kubeletEnds.length === 2,
     healthy: !report.has("unhealthy"),
+    bastion: bastion(report),
   };
 }

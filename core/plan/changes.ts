@@ -1,6 +1,6 @@
-import type { Cluster, Problem } from "../config";
+import type { Cluster, Problem, Site } from "../config";
 import { factsOf, type Sightings } from "./facts";
-import { fixedSettings, type ClusterRecord, type Settled } from "./record";
+import { fixedSettings, type Settled, type SiteRecord } from "./record";
 
 export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Problem> {
   for (const [key, wanted] of Object.entries(fixedSettings(cluster))) {
@@ -15,7 +15,7 @@ export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Pr
   }
 }
 
-export function* nodeChanges({ hosts }: Cluster, record: ClusterRecord, sightings: Sightings): Iterable<Problem> {
+export function* nodeChanges({ hosts }: Site, record: SiteRecord, sightings: Sightings): Iterable<Problem> {
   const byName = new Map(hosts.map((host) => [host.name, host]));
   const byAddress = new Map(hosts.map((host) => [host.address, host]));
   for (const [name, was] of Object.entries(record.nodes)) {

@@ -43,6 +43,15 @@ export interface ClusterNode {
   readonly cordoned?: "by-slipway" | "by-others";
 }
 
+export interface BastionFacts {
+  /** When the Ignition files were made, in milliseconds, and from which settings. */
+  readonly ignition?: { readonly madeAt: number; readonly settings: Readonly<Record<string, string>> };
+  /** The machines that have taken their Ignition file. */
+  readonly installed: readonly string[];
+  readonly isBootstrapped: boolean;
+  readonly hasLiveMaster: boolean;
+}
+
 export interface Facts {
   readonly os: { readonly id: string; readonly version: string; readonly like: readonly string[] };
   readonly architecture: string;
@@ -93,6 +102,7 @@ export interface Facts {
   readonly joined: boolean;
   /** Whether the etcd member and the API server that were set up here answer. */
   readonly healthy: boolean;
+  readonly bastion: BastionFacts;
 }
 
 export interface HostKeys {

@@ -1,18 +1,17 @@
 import { coerce, gte } from "semver";
-import { isNode, type Cluster, type Host, type Problem } from "../config";
+import { isNode, type Cluster, type Host, type OpenShiftCluster, type Problem } from "../config";
 import { contains, networkAddress, overlap, prefixLength } from "../config/addresses";
-import { listenersOf } from "../config/ports";
+import { bastionListeners, listenersOf, type Listener } from "../config/ports";
 import type { Facts } from "./facts";
 
 /** `unfit` stops a new host, but only warns on one that is in service, where it must not block a repair. */
 type Weight = "fault" | "unfit" | "warning";
 type Finding = readonly [weight: Weight, what: string, fix: string];
-type Check = (cluster: Cluster, host: Host, facts: Facts) => Iterable<Finding>;
 
 const OLDEST_RELEASE: Readonly<Record<string, string>> = { debian: "12.0.0", ubuntu: "22.4.0", rhel: "9.0.0" };
 const SUPPORTED = "Use Debian 12 or later, Ubuntu 22.04 or later, or the RHEL 9 family";
 
-function* system(_: Cluster, __: Host, { os, architecture, systemd }: Facts): Iterable<Finding> {
+function* system({ os, architecture, systemd }: Facts): Iterable<Finding> {
   const family = os.like.includes("rhel") ? "rhel" : os.id;
   const oldest = OLDEST_RELEASE[family];
   const release = coerce(os.version, { loose: true });
@@ -60,7 +59,7 @@ function* kernel(cluster: Cluster, host: Host, facts: Facts): Iterable<Finding> 
   }
 }
 
-function* size(_: Cluster, host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts): Iterable<Finding> {
+function* size(host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts): Iterable<Finding> {
   const controlPlane = host.roles.includes("control-plane");
   const leastMemory = controlPlane ? 1700 : 700;
   const leastDisk = isNode(host) ? 2048 : 1024;
@@ -73,15 +72,15 @@ function* size(_: Cluster, host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts):
   else if (freeDiskMiB < 10240) yield ["warning", disk, "Images and etcd want 10 GiB or more: grow it, or set dataDir"];
 }
 
-function* clock(_: Cluster, __: Host, { clockSkewSeconds }: Facts): Iterable<Finding> {
+function* clock({ clockSkewSeconds }: Facts): Iterable<Finding> {
   const skew = Math.round(Math.abs(clockSkewSeconds));
   if (skew < 3) return;
   const what = `its clock is ${skew} s ${clockSkewSeconds > 0 ? "ahead of" : "behind"} this machine's, and certificates depend on both`;
   yield [skew > 30 ? "fault" : "warning", what, "Synchronise both, as with timedatectl set-ntp true"];
 }
 
-function* ports(cluster: Cluster, host: Host, { sockets, marker }: Facts): Iterable<Finding> {
-  for (const { program, port, protocol } of listenersOf(cluster, host)) {
+function* ports(listeners: readonly Listener[], { sockets, marker }: Facts): Iterable<Finding> {
+  for (const { program, port, protocol } of listeners) {
     const isOurs = (holder?: string): boolean =>
       marker !== undefined && (holder === undefined ? protocol === "udp" : program.startsWith(holder));
     const taken = sockets.find(
@@ -97,7 +96,7 @@ function* ports(cluster: Cluster, host: Host, { sockets, marker }: Facts): Itera
   }
 }
 
-function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
+function* address(host: Host, facts: Facts): Iterable<Finding> {
   if (!facts.addresses.includes(host.address)) {
     const held = facts.addresses.filter((address) => !address.startsWith("127.")).join(", ");
     yield [
@@ -106,6 +105,9 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
       "Use one of those, and put the way in under ssh.address",
     ];
   }
+}
+
+function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
   const { virtualIp } = kubernetes.endpoint;
   if (virtualIp !== undefined && facts.marker === undefined && facts.addresses.includes(virtualIp)) {
     yield ["fault", `it already holds the virtualIp ${virtualIp}`, "Use a spare address"];
@@ -135,7 +137,7 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
   }
 }
 
-function* tenants(_: Cluster, host: Host, { leftovers, foreignContainerd }: Facts): Iterable<Finding> {
+function* tenants(host: Host, { leftovers, foreignContainerd }: Facts): Iterable<Finding> {
   if (leftovers.length > 0) {
     const what = `it holds another cluster's leftovers: ${leftovers.join(", ")}`;
     yield ["fault", what, "Reset it with the tool that made them, or move them away"];
@@ -152,19 +154,56 @@ function* tenants(_: Cluster, host: Host, { leftovers, foreignContainerd }: Fact
   }
 }
 
-const CHECKS: readonly Check[] = [system, kernel, size, clock, ports, network, tenants];
-
 export interface Findings {
   readonly faults: Problem[];
   readonly warnings: Problem[];
 }
 
-export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
-  const inService = facts.marker !== undefined && (facts.joined || facts.etcdHasData);
+function weigh(host: Host, inService: boolean, ...checks: Iterable<Finding>[]): Findings {
   const findings: Findings = { faults: [], warnings: [] };
-  for (const [weight, what, fix] of CHECKS.flatMap((check) => [...check(cluster, host, facts)])) {
+  for (const [weight, what, fix] of checks.flatMap((check) => [...check])) {
     const stops = weight === "fault" || (weight === "unfit" && !inService);
     findings[stops ? "faults" : "warnings"].push({ where: host.name, what, fix });
   }
   return findings;
+}
+
+export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
+  return weigh(
+    host,
+    facts.marker !== undefined && (facts.joined || facts.etcdHasData),
+    ...[system(facts), kernel(cluster, host, facts), size(host, facts), clock(facts)],
+    ...[
+      ports(listenersOf(cluster, host), facts),
+      address(host, facts),
+      network(cluster, host, facts),
+      tenants(host, facts),
+    ],
+  );
+}
+
+const BASTION_DISK_MIB = 6144;
+
+function* bastion({ architecture, freeDiskMiB }: Facts): Iterable<Finding> {
+  if (architecture === "aarch64") yield ["fault", "it is arm64", "Use an amd64 host, as for OpenShift's machines"];
+  if (freeDiskMiB < BASTION_DISK_MIB) {
+    yield ["unfit", `/var has ${freeDiskMiB} MiB free`, `Free ${BASTION_DISK_MIB} MiB for the installer and CoreOS`];
+  }
+}
+
+export function checkBastion(cluster: OpenShiftCluster, host: Host, facts: Facts): Findings {
+  // It listens on another address than the one that dnsmasq takes.
+  const sockets = facts.sockets.filter(({ program }) => program !== "systemd-resolve");
+  // Apache has another name on each family of systems.
+  const own = sockets.map((socket) => (socket.program === "apache2" ? { ...socket, program: "httpd" } : socket));
+  const taken = ports(bastionListeners(cluster), { ...facts, sockets: own });
+  return weigh(
+    host,
+    facts.ledgers.includes("tools"),
+    system(facts),
+    bastion(facts),
+    clock(facts),
+    taken,
+    address(host, facts),
+  );
 }

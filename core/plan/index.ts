@@ -1,4 +1,4 @@
-import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem } from "../config";
+import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem, type Site } from "../config";
 import { versionsOf, type Versions } from "../config/versions";
 import { nodeChanges, settingChanges } from "./changes";
 import { planEtcd, type EtcdChanges } from "./etcd";
@@ -14,11 +14,18 @@ import { planUpgrade, type Upgrade } from "./upgrade";
 export * from "./facts";
 export * from "./record";
 
-export interface Plan {
-  readonly cluster: Cluster;
+/** What any plan for hosts holds. */
+export interface SitePlan {
+  readonly cluster: Site;
   readonly clusterId: string;
-  readonly record?: ClusterRecord;
   readonly sightings: Sightings;
+  readonly rotation?: Rotation;
+  readonly warnings: readonly Problem[];
+}
+
+export interface Plan extends SitePlan {
+  readonly cluster: Cluster;
+  readonly record?: ClusterRecord;
   readonly versions: Versions;
   /** Whether etcd has been founded, so that it must never be again. */
   readonly founded: boolean;
@@ -27,8 +34,6 @@ export interface Plan {
   readonly etcd: EtcdChanges;
   readonly departures: Departures;
   readonly upgrade: Upgrade;
-  readonly rotation?: Rotation;
-  readonly warnings: readonly Problem[];
 }
 
 export function hostFindings(

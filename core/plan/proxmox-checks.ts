@@ -1,5 +1,5 @@
 /** Whether the server, and the token, can do what the plan needs. What no VM needs now is not asked for. */
-import { vmHosts, type Cluster, type Problem, type Proxmox } from "../config";
+import { vmHosts, type Site, type Problem, type Proxmox } from "../config";
 import type { Findings } from "./host-checks";
 import { GIB, diskOf, templatesIn, type Guest, type ProxmoxNode } from "./proxmox-facts";
 import { SYSTEM_SLOT, shapeOf } from "./vm-changes";
@@ -17,7 +17,7 @@ const newOnes = (vms: readonly PlannedVm[]): PlannedVm[] => vms.filter(({ guest 
 
 /** Every path on which a privilege may be needed. */
 export function accessPaths(
-  cluster: Cluster,
+  cluster: Site,
   proxmox: Proxmox,
   nodes: readonly string[],
   guests: readonly Guest[],

@@ -27,11 +27,17 @@ export interface RecordedNode extends HostKeys {
   readonly roles: readonly Role[];
   readonly dataDir?: string;
   readonly vm?: RecordedVm;
+  /** Of an OpenShift node: tells its machine from another that had its name. */
+  readonly machine?: string;
 }
 
+export type Platform = "kubernetes" | "openshift" | "externalCluster";
+
 /** The stack's `record` output: what the last successful run left. */
-export interface ClusterRecord extends Settled {
+export interface SiteRecord extends Pick<Settled, "settings"> {
   readonly format: number;
+  /** Not set for Kubernetes. */
+  readonly platform?: Platform;
   readonly clusterId: string;
   readonly founded: boolean;
   readonly nodes: Readonly<Record<string, RecordedNode>>;
@@ -39,10 +45,19 @@ export interface ClusterRecord extends Settled {
   readonly birthSettings?: Readonly<Record<string, string>>;
 }
 
-export function readRecord(output: unknown): ClusterRecord | undefined {
-  const record = output as ClusterRecord | undefined;
+export interface ClusterRecord extends SiteRecord, Settled {}
+
+export function readRecord<R extends SiteRecord = ClusterRecord>(
+  output: unknown,
+  platform: Platform = "kubernetes",
+): R | undefined {
+  const record = output as R | undefined;
   if (record !== undefined && record.format > RECORD_FORMAT) {
     refuse("the stack's record", `it has format ${record.format}, from a newer Slipway`, "Upgrade Slipway");
+  }
+  const was = record && (record.platform ?? "kubernetes");
+  if (was !== undefined && was !== platform) {
+    refuse(`slipway:${platform}`, `this stack was built with slipway:${was}`, "Put that back, or use a new stack");
   }
   return record;
 }

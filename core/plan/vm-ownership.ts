@@ -1,7 +1,7 @@
 /** Which VMs are this cluster's, and what stands in the way of the others being made. */
 import type { Problem } from "../config";
 import { markOn, markText, type Guest } from "./proxmox-facts";
-import type { ClusterRecord } from "./record";
+import type { SiteRecord } from "./record";
 import { REPLACE, refusedChanges } from "./vm-changes";
 import type { PlannedVm, VmPlanInput } from "./vms";
 
@@ -23,7 +23,7 @@ export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" |
 
 export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonly PlannedVm[]): Iterable<Problem> {
   const { cluster, proxmox, clusterId, record, facts } = input;
-  for (const { name, vm } of cluster.hosts) {
+  for (const { name, vm } of cluster.hosts.filter(({ roles }) => !roles.includes("bootstrap"))) {
     const was = record?.nodes[name];
     const wasVm = own.has(name) || (was && was.vm !== undefined);
     if (wasVm === undefined || wasVm === (vm !== undefined)) continue;
@@ -40,7 +40,7 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
     if (was !== undefined && was.address !== address) continue;
     if (guest !== undefined) {
       yield* refusedChanges(host, proxmox, guest);
-      if (guest.status === "stopped" && was?.vm?.birth !== own.get(name)?.birth) {
+      if (guest.status === "stopped" && !host.roles.includes("bootstrap") && was?.vm?.birth !== own.get(name)?.birth) {
         const fix = "Start it in Proxmox, or delete it there to have it made again";
         yield { where: name, what: `a run that failed left its VM ${guest.vmid} switched off`, fix };
       }
@@ -73,10 +73,10 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
 }
 
 /** A VM that was made again has a new host key, and a run that failed since has not recorded it. */
-export function withoutOldHostKeys(
-  record: ClusterRecord,
+export function withoutOldHostKeys<R extends SiteRecord>(
+  record: R,
   vms: ReadonlyMap<string, { readonly birth: string }>,
-): ClusterRecord {
+): R {
   const same = Object.entries(record.nodes).filter(([name, { vm }]) => (vms.get(name) ?? vm)?.birth === vm?.birth);
   return { ...record, nodes: Object.fromEntries(same) };
 }

@@ -1,7 +1,7 @@
-import { Refusal, vmHosts, type Cluster, type Problem, type Proxmox, type VmHost } from "../config";
+import { Refusal, vmHosts, type Site, type Problem, type Proxmox, type VmHost } from "../config";
 import { serverFindings } from "./proxmox-checks";
 import { templatesIn, type Guest, type ProxmoxFacts } from "./proxmox-facts";
-import type { ClusterRecord, RecordedVm } from "./record";
+import type { SiteRecord, RecordedVm } from "./record";
 import { REPLACE, changesTo, shapeOf, type Change, type Shape } from "./vm-changes";
 import { ownVms, ownershipProblems, type OwnVms } from "./vm-ownership";
 
@@ -30,10 +30,10 @@ export interface VmPlan {
 }
 
 export interface VmPlanInput {
-  readonly cluster: Cluster;
+  readonly cluster: Site;
   readonly proxmox: Proxmox;
   readonly clusterId: string;
-  readonly record?: ClusterRecord;
+  readonly record?: SiteRecord;
   readonly facts: ProxmoxFacts;
   /** Differs in each run, and becomes the birth of what the run makes. */
   readonly nonce: string;
@@ -97,7 +97,7 @@ function birthSettingsOf({ cluster: { network }, proxmox }: VmPlanInput): Record
 
 function* waitingChanges(vms: readonly PlannedVm[]): Iterable<Problem> {
   for (const { host, guest, changes } of vms) {
-    if (guest?.status === "stopped")
+    if (guest?.status === "stopped" && !host.roles.includes("bootstrap"))
       yield { where: host.name, what: `its VM ${guest.vmid} is switched off`, fix: "Start it in Proxmox" };
     if (guest?.status !== "running") continue;
     const keys = [...(guest.config?.pending ?? []), ...changes.map(({ key }) => key)];
@@ -107,7 +107,10 @@ function* waitingChanges(vms: readonly PlannedVm[]): Iterable<Problem> {
     yield {
       where: host.name,
       what,
-      fix: "Run slipway reboot after pulumi up, which drains and restarts the hosts in turn",
+      fix:
+        host.vm.networkBoot || host.roles.includes("bastion")
+          ? "After pulumi up, drain it and reboot it from Proxmox"
+          : "Run slipway reboot after pulumi up, which drains and restarts the hosts in turn",
     };
   }
 }
@@ -115,7 +118,10 @@ function* waitingChanges(vms: readonly PlannedVm[]): Iterable<Problem> {
 /** Decides which VMs a run makes or changes, and where. Throws a `Refusal` with every reason at once. */
 export function planVms(input: VmPlanInput): VmPlan {
   const own = ownVms(input);
-  const vms = placeVms(input, own);
+  // OpenShift's bootstrap machine has done its work once a run is recorded, and may then be deleted for good.
+  const vms = placeVms(input, own).filter(
+    ({ host, guest }) => guest || !input.record || !host.roles.includes("bootstrap"),
+  );
   const images = planImages(input, vms);
   const server = serverFindings(input, vms, images);
   const problems = [...ownershipProblems(input, own, vms), ...server.faults];

@@ -22,11 +22,12 @@ export async function chooseSource(): Promise<Source> {
 export const shellcheckFolder = (): Promise<string> => conda("0.11.0", "shellcheck");
 
 /** A `PATH` on which Pulumi works. The user's own programs come first, and the stand-ins last. */
-export async function toolsPath(source: Source): Promise<string> {
+export async function toolsPath(source: Source, applications = false): Promise<string> {
   const needsPulumi = source.name === "upstream" || !isOnPath("pulumi");
   const folders = [
     process.env.PATH,
     ...(needsPulumi ? [await source.pulumi()] : []),
+    ...(applications ? [await source.kubernetesPlugin(), await source.crane()] : []),
     join(__dirname, "../stand-ins/bin"),
   ];
   return folders.join(delimiter);

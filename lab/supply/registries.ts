@@ -6,7 +6,7 @@ import { VERSION_KEYS } from "../../core/config/versions";
 import { CACHE, cached } from "../cache";
 import { run } from "../run";
 import { needPackages, needProgram } from "./needs";
-import type { Component, Source } from "./source";
+import { CRANE_VERSION, type Component, type Source } from "./source";
 
 interface GoBuild {
   readonly folder: string;
@@ -26,6 +26,12 @@ const GO_BUILDS: Readonly<Record<Exclude<Component, "kubernetes">, GoBuild>> = {
   runc: { folder: "runc", module: "github.com/opencontainers/runc", cgo: true, tag: "seccomp" },
   coredns: { folder: "coredns", module: "github.com/coredns/coredns", target: "." },
 };
+const KUBERNETES_PLUGIN: GoBuild = {
+  folder: "kubernetes",
+  module: "github.com/pulumi/pulumi-kubernetes/provider/v4",
+  target: ".",
+  renames: ["kubernetes", "pulumi-resource-kubernetes"],
+};
 
 export async function conda(version: string, ...names: [string, ...string[]]): Promise<string> {
   const make = async (target: string): Promise<void> => {
@@ -37,14 +43,15 @@ export async function conda(version: string, ...names: [string, ...string[]]): P
   return join(await cached(folder, make, `Taking ${names[0]} ${version} from conda-forge`), "bin");
 }
 
-async function go(component: keyof typeof GO_BUILDS, version: string): Promise<string> {
-  const { folder, module, target = "tool", renames, cgo, tag = "no_btrfs,no_devmapper,no_zfs" } = GO_BUILDS[component];
-  const cwd = join(__dirname, "../builds", folder);
-  const recipe = readdirSync(cwd).map((name) => readFileSync(join(cwd, name), "utf8"));
-  const pinned = new RegExp(`^(?:require)?\\s+${module} v(\\S+)`, "m").exec(recipe.join("\n"))?.[1];
-  if (pinned !== version) {
-    refuse(VERSION_KEYS[component], `the lab cannot build ${version} from the registries`, `Use ${pinned}`);
-  }
+const folderOf = ({ folder }: GoBuild): string => join(__dirname, "../builds", folder);
+const recipeOf = (build: GoBuild): string[] =>
+  readdirSync(folderOf(build)).map((name) => readFileSync(join(folderOf(build), name), "utf8"));
+const pinOf = (build: GoBuild): string | undefined =>
+  new RegExp(`^(?:require)?\\s+${build.module} v(\\S+)`, "m").exec(recipeOf(build).join("\n"))?.[1];
+
+async function go(build: GoBuild): Promise<string> {
+  const { folder, target = "tool", renames, cgo, tag = "no_btrfs,no_devmapper,no_zfs" } = build;
+  const cwd = folderOf(build);
   const make = async (output: string): Promise<void> => {
     needProgram("go", "to build programs from the Go registry");
     if (cgo)
@@ -59,16 +66,22 @@ async function go(component: keyof typeof GO_BUILDS, version: string): Promise<s
     await run(["go", "build", "-buildvcs=false", ...flags, link, "-o", `${output}/`, target], { cwd, env });
     if (renames) renameSync(join(output, renames[0]), join(output, renames[1]));
   };
-  const output = join(CACHE, "registries", `${folder}-${sha256(...recipe).slice(0, 8)}`);
-  return cached(output, make, `Building ${folder} ${version} with Go`);
+  const output = join(CACHE, "registries", `${folder}-${sha256(...recipeOf(build)).slice(0, 8)}`);
+  return cached(output, make, `Building ${renames?.[1] ?? folder} ${pinOf(build)} with Go`);
 }
 
-/** conda-forge and the Go registry. Neither has Pulumi's language host or plugins, so stand-ins serve for those. */
+/** conda-forge and the Go registry. Neither has Pulumi's language host or most of its plugins, so stand-ins serve for those. */
 export const registries: Source = {
   name: "registries",
   pulumi: () => conda("3.125.0", "pulumi-core"),
   programs(component, version) {
     if (component === "kubernetes") return conda(version, "kubernetes-server", "kubernetes-node", "kubernetes-client");
-    return go(component, version);
+    const pinned = pinOf(GO_BUILDS[component]);
+    if (pinned !== version) {
+      refuse(VERSION_KEYS[component], `the lab cannot build ${version} from the registries`, `Use ${pinned}`);
+    }
+    return go(GO_BUILDS[component]);
   },
+  kubernetesPlugin: () => go(KUBERNETES_PLUGIN),
+  crane: () => conda(CRANE_VERSION, "crane"),
 };

@@ -6,9 +6,12 @@ export type Component = Exclude<keyof Versions, "calico" | "pause">;
 export interface Source {
   readonly name: "upstream" | "registries";
   pulumi(): Promise<string>;
+  kubernetesPlugin(): Promise<string>;
+  crane(): Promise<string>;
   programs(component: Component, version: string): Promise<string>;
 }
 
+export const CRANE_VERSION = "0.21.6";
 export const ARCHITECTURE = process.arch === "arm64" ? "arm64" : "amd64";
 export const KUBERNETES_PROGRAMS = [
   ...["kube-apiserver", "kube-controller-manager", "kube-scheduler"],

@@ -5,7 +5,9 @@ mkdir -p "$1"/{packages,extras}
 cd "$1"
 export PACKAGES=$PWD/packages
 export SERVED="curl ca-certificates iproute2 iptables nftables ipset haproxy keepalived openssl
-  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld netbase"
+  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld netbase dnsmasq-base apache2-bin jq bind9-dnsutils"
+# An OpenShift bastion boots only amd64 machines.
+[[ $(uname -m) != x86_64 ]] || SERVED+=" ipxe grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools"
 
 # shellcheck disable=SC2016 # The hooks' shell expands them.
 mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink \
@@ -15,7 +17,7 @@ mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink \
   --customize-hook='cp "$1"/var/cache/apt/archives/*.deb "$PACKAGES"' \
   bookworm root
 
-for name in busybox-static catatonit; do dpkg-deb --extract packages/"$name"_*.deb extras; done
+for name in busybox-static catatonit docker-registry; do dpkg-deb --extract packages/"$name"_*.deb extras; done
 cd packages
 # A version's epoch is escaped in the file's name, and would have to be escaped again in its URL.
 for file in *%3a*; do mv "$file" "${file/\%3a/-}"; done

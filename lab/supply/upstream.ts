@@ -6,29 +6,36 @@ import type { Versions } from "../../core/config/versions";
 import { dependencies } from "../../package.json";
 import { CACHE, cached, withScratch } from "../cache";
 import { run } from "../run";
-import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
+import { ARCHITECTURE, CRANE_VERSION, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
 
 export type Download = (url: string) => Promise<Buffer>;
 
 const release = (repository: string, version: string): string =>
   `https://github.com/${repository}/releases/download/v${version}`;
 
+function plugin(name: "command" | "tls" | "kubernetes"): Artifact {
+  const own = dependencies[`@pulumi/${name}`];
+  const [folder, program] = [release(`pulumi/pulumi-${name}`, own), `pulumi-resource-${name}`];
+  return { url: `${folder}/${program}-v${own}-linux-{arch}.tar.gz`, programs: { [program]: program } };
+}
+
+function craneArtifact(): Artifact {
+  const folder = release("google/go-containerregistry", CRANE_VERSION);
+  const url = `${folder}/go-containerregistry_Linux_${ARCHITECTURE === "amd64" ? "x86_64" : "arm64"}.tar.gz`;
+  return { url, sums: `${folder}/checksums.txt`, programs: { crane: "crane" } };
+}
+
 function pulumiArtifacts(): Artifact[] {
   const version = dependencies["@pulumi/pulumi"];
   const cli = release("pulumi/pulumi", version);
-  const plugins = (["command", "tls"] as const).map((name) => {
-    const own = dependencies[`@pulumi/${name}`];
-    const [folder, program] = [release(`pulumi/pulumi-${name}`, own), `pulumi-resource-${name}`];
-    const url = `${folder}/${program}-v${own}-linux-{arch}.tar.gz`;
-    return { url, programs: { [program]: program } };
-  });
   return [
     {
       url: `${cli}/pulumi-v${version}-linux-${process.arch}.tar.gz`,
       sums: `${cli}/pulumi-${version}-checksums.txt`,
       programs: { pulumi: "." },
     },
-    ...plugins,
+    plugin("command"),
+    plugin("tls"),
   ];
 }
 
@@ -70,6 +77,8 @@ export function upstream(download: Download, root = join(CACHE, "upstream")): So
   return {
     name: "upstream",
     pulumi: () => gather(pulumi.join("-"), pulumiArtifacts()),
+    kubernetesPlugin: () => gather(`kubernetes-plugin-${dependencies["@pulumi/kubernetes"]}`, [plugin("kubernetes")]),
+    crane: () => gather(`crane-${CRANE_VERSION}`, [craneArtifact()]),
     programs: (component, version) => gather(`${component}-${version}`, artifacts(component, version)),
   };
 }

@@ -39,10 +39,10 @@ export class Bench extends Project {
   /** Processes that end with the bench. */
   started = [];
 
-  static async open(versions = []) {
+  static async open(versions = [], applications = false) {
     const place = new Place(`test-${process.pid}`);
     await removeLab(place);
-    const bench = new Bench((await Lab.open(place, versions)).env);
+    const bench = new Bench((await Lab.open(place, versions, applications)).env);
     bench.place = place;
     return bench;
   }

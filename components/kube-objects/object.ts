@@ -1,0 +1,34 @@
+/** A Kubernetes object, with the few fields that any kind is read by. */
+export interface KubeObject<Spec = Readonly<Record<string, unknown>>> {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly uid?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+    readonly ownerReferences?: readonly { readonly kind: string }[];
+    readonly deletionTimestamp?: string;
+  };
+  readonly spec?: Spec;
+  readonly data?: Readonly<Record<string, string>>;
+  readonly status?: {
+    readonly conditions?: readonly { readonly type: string; readonly status: string; readonly message?: string }[];
+    readonly [field: string]: unknown;
+  };
+  readonly [field: string]: unknown;
+}
+
+export function holds({ status }: KubeObject<unknown>, condition: string): boolean {
+  return status?.conditions?.some(({ type, status }) => type === condition && status === "True") ?? false;
+}
+
+export const isReady = (object: KubeObject<unknown>): boolean => holds(object, "Ready");
+
+export function annotated<T extends KubeObject<unknown>>(object: T, annotations: Readonly<Record<string, string>>): T {
+  return {
+    ...object,
+    metadata: { ...object.metadata, annotations: { ...object.metadata.annotations, ...annotations } },
+  };
+}

@@ -1,0 +1,21 @@
+#!/bin/bash
+# Runs dnsmasq under a unit of its own, with iPXE's loaders for TFTP.
+source "${0%/*}/step.sh"
+source "$scripts/packages.sh"
+source "$scripts/servers.sh"
+config=/etc/slipway/dnsmasq.conf
+
+begin "$@"
+while read -r path proof; do
+  loader=$(first_present "$proof") || fail "its iPXE package has none of $proof."
+  place 644 "$path" "$loader"
+done < <(each loader)
+if [[ -n ${content[$config]:-} ]]; then
+  try_config dnsmasq "${content[$config]}" dnsmasq --test -C
+  write_given_files
+  run_unit slipway-dnsmasq.service
+  # It gives no sign of being ready, and ends at once if it cannot start.
+  sleep 1
+  wait_for 20 dnsmasq slipway-dnsmasq.service is_started slipway-dnsmasq.service
+fi
+finish

@@ -1,0 +1,26 @@
+#!/bin/bash
+# Has each server check its own configuration before that goes live.
+declare work
+
+# try_config SERVER TEXT COMMAND...: the command is given the path of a file with that text.
+try_config() {
+  printf %s "$2" >"$work/tried"
+  "${@:3}" "$work/tried" >"$work/said" 2>&1 || fail "$1 refuses its configuration: $(<"$work/said")"
+}
+
+prepare_haproxy() {
+  try_config HAProxy "$1" haproxy -c -f
+  # The policy lets HAProxy use only the web's ports unless this is on.
+  if [[ $(getsebool haproxy_connect_any 2>/dev/null) == *off ]]; then
+    own selinux haproxy_connect_any
+    setsebool -P haproxy_connect_any on
+  fi
+}
+
+# run_reloading UNIT CONFIG: a new configuration then cuts no connection.
+run_reloading() {
+  local was_running=false
+  if is_started "$1"; then was_running=true; fi
+  reloaded=$2 run_unit "$1"
+  if $was_running; then systemctl reload "$1"; fi
+}

@@ -1,0 +1,210 @@
+import { createHash } from "node:crypto";
+import { refuseIfAny, withRole, type Host, type OpenShiftCluster, type Problem } from "../config";
+import { bastionOf, bootingAs, fullName, machinesOf } from "../config/openshift";
+import { openshiftWarnings } from "../config/openshift-rules";
+import type { SitePlan } from ".";
+import { nodeChanges } from "./changes";
+import { factsOf, type BastionFacts, type HostKeys, type Sighting, type Sightings } from "./facts";
+import { checkBastion, type Findings } from "./host-checks";
+import { ownershipProblem } from "./ownership";
+import { RECORD_FORMAT, type SiteRecord } from "./record";
+import type { VmPlan } from "./vms";
+
+const HOUR = 3_600_000;
+/** The certificates in the Ignition files last a day, and an install must begin in its first half. */
+const [FRESH_HOURS, VALID_HOURS] = [12, 24];
+const START_OVER = "Run pulumi destroy, wipe the disk of each machine that is no VM, and run pulumi up";
+
+export interface OpenShiftPlan extends SitePlan {
+  readonly cluster: OpenShiftCluster;
+  /** Whether a run has seen the install through. */
+  readonly isInstalled: boolean;
+  readonly makesIgnition: boolean;
+  /** By host name: what tells its machine from any other that had that name. */
+  readonly machines: ReadonlyMap<string, string>;
+  /** What the record knows and a rebuilt bastion does not: the installed machines, and that bootstrap is over. */
+  readonly forgotten: readonly string[];
+  readonly joiners: readonly string[];
+  readonly leavers: readonly { readonly name: string; readonly address: string; readonly isVm: boolean }[];
+}
+
+export interface OpenShiftPlanInput {
+  readonly cluster: OpenShiftCluster;
+  readonly clusterId: string;
+  readonly record?: SiteRecord;
+  readonly sightings: Sightings;
+  readonly vms?: VmPlan;
+  readonly now: number;
+}
+
+const digest = (...parts: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);
+
+function fixedSettings({ openshift, machines, network }: OpenShiftCluster): Record<string, string> {
+  const keys = [
+    "version",
+    "name",
+    "baseDomain",
+    "clusterNetwork",
+    "hostPrefix",
+    "serviceNetwork",
+    "networkType",
+  ] as const;
+  return {
+    ...Object.fromEntries(keys.map((key) => [`openshift.${key}`, String(openshift[key])])),
+    "machines.provider": machines.provider,
+    "network.subnet": network.subnet ?? "",
+  };
+}
+
+/** By stack key, all that goes into the Ignition files. Those that may hold a secret are digests. */
+export function installSettings(cluster: OpenShiftCluster, clusterId: string): Record<string, string> {
+  const { openshift, downloads } = cluster;
+  const keys = ["pullSecret", "sshKeys", "mirrors", "ca", "mastersSchedulable"] as const;
+  return {
+    ...fixedSettings(cluster),
+    ...Object.fromEntries(keys.map((key) => [`openshift.${key}`, digest(clusterId, openshift[key])])),
+    "downloads.proxy": digest(clusterId, downloads.proxy, downloads.noProxy),
+  };
+}
+
+export function bastionFindings(cluster: OpenShiftCluster, clusterId: string, sighting?: Sighting): Findings {
+  const host = bastionOf(cluster);
+  if (sighting?.state === "unreachable") {
+    return { faults: [{ where: host.name, what: sighting.what, fix: sighting.fix }], warnings: [] };
+  }
+  if (sighting?.state !== "seen") return { faults: [], warnings: [] };
+  const foreign = ownershipProblem(host, sighting.facts, clusterId);
+  return foreign ? { faults: [foreign], warnings: [] } : checkBastion(cluster, host, sighting.facts);
+}
+
+function settingFindings({ cluster, clusterId }: OpenShiftPlanInput, settled: SiteRecord["settings"]): Findings {
+  const findings: Findings = { faults: [], warnings: [] };
+  for (const [key, wanted] of Object.entries(installSettings(cluster, clusterId))) {
+    const [where, was] = [`slipway:${key}`, settled[key] ?? wanted];
+    if (was === wanted) continue;
+    if (key in fixedSettings(cluster)) {
+      const other =
+        key === "openshift.version" ? "and update the cluster with oc adm upgrade" : "or build a new cluster";
+      const what = `it is ${wanted}, but the cluster was installed with ${was}`;
+      findings.faults.push({ where, what, fix: `Put the old value back, ${other}` });
+    } else
+      findings.warnings.push({ where, what: "only an install takes it", fix: "Change it in the cluster too, with oc" });
+  }
+  return findings;
+}
+
+function* roleChanges({ cluster }: OpenShiftPlanInput, record: SiteRecord): Iterable<Problem> {
+  const had = (role: Host["roles"][number]): string[] =>
+    Object.entries(record.nodes).flatMap(([name, { roles }]) => (roles.includes(role) ? name : []));
+  for (const role of ["bastion", "bootstrap", "control-plane"] as const) {
+    const [was, now] = [had(role).sort(), withRole(cluster, role).map(({ name }) => name)].map((names) =>
+      names.join(", "),
+    );
+    if (was === now) continue;
+    const what = `the role ${role} is on ${now}, but the cluster was installed with ${was}`;
+    yield { where: "slipway:hosts", what, fix: "Put those back: only workers and infra nodes can come and go" };
+  }
+  if (had("infra").length > 0 && cluster.infra === undefined) {
+    const what = "no host has the role infra, so the routers would have nowhere to run";
+    yield { where: "slipway:hosts", what, fix: "Keep at least one" };
+  }
+}
+
+function* unfinishedInstall({ cluster, vms, now }: OpenShiftPlanInput, facts: BastionFacts): Iterable<Problem> {
+  if (facts.isBootstrapped || facts.hasLiveMaster) return;
+  const hours = facts.ignition && Math.floor((now - facts.ignition.madeAt) / HOUR);
+  if (hours === undefined || hours >= VALID_HOURS) {
+    const state = hours === undefined ? "were lost with the bastion" : `are ${hours} hours old and have expired`;
+    yield { where: "the install", what: `machines have booted with Ignition files that ${state}`, fix: START_OVER };
+  }
+  const bootstrap = vms?.vms.find(({ host }) => host.name === withRole(cluster, "bootstrap")[0]?.name);
+  if (bootstrap?.guest?.status === "stopped") {
+    yield {
+      where: bootstrap.host.name,
+      what: "its VM is off, and bootstrap is not complete",
+      fix: "Start it in Proxmox",
+    };
+  }
+}
+
+function replacedMasters(masters: readonly Host[]): Findings {
+  const where = masters.map(({ name }) => name).join(", ");
+  if (masters.length > 1) {
+    const fix = "Follow OpenShift's disaster recovery with one new machine at a time, or destroy the stack";
+    return {
+      faults: [{ where, what: "these control planes are all new machines, so etcd has lost its quorum", fix }],
+      warnings: [],
+    };
+  }
+  const fix = "Remove its old etcd member, as OpenShift's manual says for an unhealthy one";
+  return { faults: [], warnings: masters.map(() => ({ where, what: "this control plane is a new machine", fix })) };
+}
+
+/** Decides what a run may do. Throws a `Refusal` with every reason at once. */
+export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
+  const { cluster, clusterId, record, sightings, vms, now } = input;
+  const bastion = bastionOf(cluster).name;
+  const facts = factsOf(sightings, bastion)?.bastion ?? { installed: [], isBootstrapped: false, hasLiveMaster: false };
+  const machines = new Map(
+    machinesOf(cluster).map(({ name, macAddress }) => [
+      name,
+      `${name}-${digest(macAddress, vms?.places.get(name)?.birth)}`,
+    ]),
+  );
+  const nodes = bootingAs(cluster, "master", "worker");
+  const isNew = ({ name }: Host): boolean => record?.nodes[name]?.machine !== machines.get(name);
+  // Only the bastion that made the Ignition files knows who took them. Without it, any sign of life counts.
+  const hasVm = vms?.vms.some(({ host, guest }) => host.vm.networkBoot && guest) ?? false;
+  const hasBooted = facts.ignition ? facts.installed.length > 0 : facts.hasLiveMaster || hasVm;
+  const settled = record?.settings ?? (hasBooted ? facts.ignition?.settings : undefined);
+
+  const findings = [
+    bastionFindings(cluster, clusterId, sightings.get(bastion)),
+    settingFindings(input, settled ?? {}),
+    replacedMasters(bootingAs(cluster, "master").filter((host) => record?.nodes[host.name] && isNew(host))),
+  ];
+  const isBastionAway = sightings.get(bastion)?.state === "unreachable";
+  refuseIfAny([
+    ...findings.flatMap(({ faults }) => faults),
+    ...(record ? [...nodeChanges(cluster, record, sightings), ...roleChanges(input, record)] : []),
+    ...(!record && hasBooted && !isBastionAway ? unfinishedInstall(input, facts) : []),
+  ]);
+
+  const isUsable =
+    facts.ignition !== undefined &&
+    now - facts.ignition.madeAt < FRESH_HOURS * HOUR &&
+    JSON.stringify(facts.ignition.settings) === JSON.stringify(installSettings(cluster, clusterId));
+  const recorded = nodes.filter((host) => !isNew(host)).flatMap(({ name }) => machines.get(name) ?? []);
+  return {
+    ...{ cluster, clusterId, sightings, machines },
+    isInstalled: record !== undefined,
+    makesIgnition: record === undefined && !hasBooted && !isUsable,
+    forgotten: [
+      ...(record && !facts.isBootstrapped ? ["bootstrapped"] : []),
+      ...recorded.filter((machine) => !facts.installed.includes(machine)),
+    ],
+    joiners: nodes.filter(isNew).map(({ name }) => name),
+    leavers: Object.entries(record?.nodes ?? {})
+      .filter(([name]) => !cluster.hosts.some((host) => host.name === name))
+      .map(([name, { address, vm }]) => ({ name: fullName(cluster, { name }), address, isVm: vm !== undefined })),
+    warnings: [...openshiftWarnings(cluster), ...findings.flatMap(({ warnings }) => warnings)],
+  };
+}
+
+export function openshiftRecord(
+  { cluster, clusterId, machines }: OpenShiftPlan,
+  bastion: HostKeys,
+  vms?: VmPlan,
+): SiteRecord {
+  const nodes = cluster.hosts.map(({ name, address, roles }) => {
+    const keys = roles.includes("bastion") ? bastion : { hostKey: "" };
+    return [name, { address, roles, ...keys, vm: vms?.places.get(name), machine: machines.get(name) }] as const;
+  });
+  return {
+    ...{ format: RECORD_FORMAT, platform: "openshift", clusterId, founded: true },
+    settings: installSettings(cluster, clusterId),
+    nodes: Object.fromEntries(nodes),
+    birthSettings: vms?.birthSettings,
+  };
+}

@@ -1,0 +1,93 @@
+import { local } from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import {
+  ClaimedHosts,
+  ClusterIdentity,
+  InfraNodeMigration,
+  KubeCluster,
+  OpenShiftBastion,
+  OpenShiftInstall,
+} from "../components";
+import { apiEndpointOf, noProxyOf } from "../components/openshift-install/render";
+import { stackProblems } from "../components/stack-checks";
+import { refuseIfAny, type OpenShiftCluster } from "../core/config";
+import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
+import { inspect } from "../core/inspect";
+import type { SiteRecord } from "../core/plan";
+import { bastionFindings, openshiftRecord, planOpenShift } from "../core/plan/openshift";
+import { withoutOldHostKeys } from "../core/plan/vm-ownership";
+import { proxmoxProvider } from "./proxmox";
+import { checkedRoutes, lastOutputs, nodesOutput, warn, type Nodes } from "./site";
+
+export interface OpenShiftOutputs {
+  readonly kubeconfig: pulumi.Output<string>;
+  readonly kubeadminPassword: pulumi.Output<string>;
+  readonly apiEndpoint: string;
+  readonly consoleUrl: string;
+  readonly nodes: Nodes;
+  readonly sshPrivateKey: pulumi.Output<string>;
+  readonly record: pulumi.Output<SiteRecord>;
+}
+
+export async function openshift(name: string, given: OpenShiftCluster): Promise<OpenShiftOutputs> {
+  refuseIfAny(stackProblems(given));
+  const identity = new ClusterIdentity(name);
+  const [clusterId, sshKey, { last }] = await Promise.all([
+    identity.clusterId(),
+    identity.sshKey(),
+    lastOutputs(name, "openshift"),
+  ]);
+  const machines =
+    given.machines.provider === "proxmox"
+      ? await proxmoxProvider(name, given, { identity, clusterId, record: last })
+      : undefined;
+  const { cluster = given, absent = new Set<string>(), vms: vmPlan } = machines ?? {};
+  const { sightings, routes } = await inspect(
+    cluster,
+    last && vmPlan ? withoutOldHostKeys(last, vmPlan.places) : last,
+    absent,
+  );
+  const plan = planOpenShift({ cluster, clusterId, record: last, sightings, vms: vmPlan, now: Date.now() });
+  warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
+
+  const vms = machines?.declare();
+  const checked = checkedRoutes({ cluster, absent }, vms?.ready, routes, (_, sighting) =>
+    bastionFindings(cluster, clusterId, sighting),
+  );
+  const hosts = new ClaimedHosts(name, { plan, routes, machines: checked, noProxy: noProxyOf(cluster) });
+  const bastion = new OpenShiftBastion(name, { hosts });
+  const install = new OpenShiftInstall(name, { hosts, bastion, vms, sshKey });
+  const moved = cluster.infra
+    ? await new InfraNodeMigration(name, {
+        cluster: new KubeCluster(name, {
+          kubeconfig: install.directKubeconfig,
+          identifier: clusterId,
+          builtWith: identity,
+        }),
+        infra: cluster.infra,
+        expected: {
+          version: cluster.openshift.version,
+          workers: bootingAs(cluster, "worker").map((host) => fullName(cluster, host)),
+        },
+      }).done
+    : [];
+  // All else is below it, so a destroy comes to it first and has deleted nothing when it is refused.
+  const done = new local.Command(
+    `${name}-protect`,
+    {},
+    { dependsOn: [install.ready, ...moved], protect: cluster.protect },
+  );
+
+  return {
+    kubeconfig: pulumi.secret(install.kubeconfig),
+    kubeadminPassword: pulumi.secret(install.kubeadminPassword),
+    apiEndpoint: apiEndpointOf(cluster),
+    consoleUrl: `https://console-openshift-console.apps.${domainOf(cluster)}`,
+    nodes: nodesOutput(cluster),
+    sshPrivateKey: pulumi.secret(sshKey),
+    // A run that fails must not record a cluster that it did not build.
+    record: pulumi
+      .all([hosts.pinnedRouteOf(bastionOf(cluster)), done.urn])
+      .apply(([{ hostKey = "", proxy }]) => openshiftRecord(plan, { hostKey, jumpKey: proxy?.hostKey }, vmPlan)),
+  };
+}
