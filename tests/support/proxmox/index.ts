@@ -61,8 +61,8 @@ function labPower(bench) {
   };
 }
 
-export async function openProxmox() {
-  const bench = await Bench.open();
+export async function openProxmox(applications = false) {
+  const bench = await Bench.open([], applications);
   const [key, cert, socket] = ["pve.key", "pve.crt", "pve.sock"].map((name) => bench.path(name));
   const request =
     "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=pve -addext subjectAltName=IP:127.0.0.1";
