@@ -1,5 +1,15 @@
+import { existsSync } from "node:fs";
+import { chosenModules } from "../components/modules/catalog";
 import { stackProblems } from "../components/stack-checks";
-import { checkStackFile, configWarnings, describe, masked, refuseIfAny, type AnyCluster } from "../core/config";
+import {
+  checkStackFile,
+  configWarnings,
+  describe,
+  keyProblem,
+  masked,
+  refuseIfAny,
+  type AnyCluster,
+} from "../core/config";
 import { openshiftWarnings } from "../core/config/openshift-rules";
 
 function summaryOf(cluster: AnyCluster): string {
@@ -17,6 +27,10 @@ export function check(file: string, { json }: { json?: boolean }): void {
   refuseIfAny(stackProblems(cluster));
   const warnings =
     "openshift" in cluster ? openshiftWarnings(cluster) : "kubernetes" in cluster ? configWarnings(cluster) : [];
+  const modules = "openshift" in cluster ? undefined : cluster.modules;
+  if (modules && existsSync(modules.directory)) chosenModules(modules);
+  else if (modules)
+    warnings.push(keyProblem("modules.directory", `there is no folder ${modules.directory}`, "Preview will need it"));
   for (const warning of warnings) console.error(`warning: ${describe(warning)}`);
   console.log(json ? JSON.stringify(masked(cluster), undefined, 2) : `${file} is valid: ${summaryOf(cluster)}.`);
 }

@@ -1,23 +1,6 @@
-/* eslint-disable @typescript-eslint/no-require-imports -- Each command loads only its own code, so that all start fast. */
 import { Command, Option } from "commander";
 import { messageOf } from "../core/config/problems";
-
-type Modules = {
-  check: typeof import("./check");
-  lab: typeof import("./lab");
-  verify: typeof import("./verify");
-  access: typeof import("./access");
-  kubeconfig: typeof import("./kubeconfig");
-  "init-node": typeof import("./init-node");
-  wipe: typeof import("./wipe");
-  status: typeof import("./status");
-  reboot: typeof import("./reboot");
-  backup: typeof import("./backup");
-  restore: typeof import("./restore");
-  adopt: typeof import("./adopt");
-  internal: typeof import("./internal");
-};
-const load = <Name extends keyof Modules>(name: Name): Modules[Name] => require(`./${name}`) as Modules[Name];
+import { load } from "./load";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
 const passphrase = (): Option =>
@@ -99,6 +82,13 @@ program
   .addOption(passphrase())
   .addOption(stack())
   .action((file, options) => load("adopt").adopt(file, options));
+
+program
+  .command("bundle [file]")
+  .description("gather all that a stack file needs into one folder, for a site with no route out")
+  .option("--out <folder>", "the bundle's folder, if not the stack's downloads.bundle")
+  .option("--verify", "only check the bundle; with a stack file, also that it has all that this needs")
+  .action((file, options) => load("bundle").bundle(file, options));
 
 const lab = program.command("lab").description("work with the local lab").enablePositionalOptions();
 lab

@@ -1,35 +1,31 @@
 /** What resources and the lab run. State holds these command lines, so a verb keeps its name and its input. */
 import { json } from "node:stream/consumers";
-import { runErrand, type Errand } from "../components/errands/errand";
-import { push, type PushOrder } from "../components/hosts/push";
-import type { WipeOrder } from "../components/hosts/wipe";
-import { finishBootstrap, type BootstrapOrder } from "../components/openshift-install/bootstrap";
-import { reconcileNodes, type NodesOrder } from "../components/openshift-install/nodes";
-import { removeVm, tuneVm, type TuneOrder, type VmOrder } from "../components/proxmox-vms/actions";
-import { holdNetwork } from "../lab/lab";
-import { Machine, type MachineOrder } from "../lab/machines";
-import { Place } from "../lab/place";
-import { wipeOnDestroy } from "./wipe";
+import type { Machine, MachineOrder } from "../lab/machines";
+import { load } from "./load";
 
 const input = async <T>(): Promise<T> => (await json(process.stdin)) as T;
 
+const machineAt = (address: string): Machine => new (load("machines").Machine)(new (load("place").Place)(), address);
+
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
-  errand: async () => runErrand(await input<Errand>()),
-  "openshift-bootstrap": async () => finishBootstrap(await input<BootstrapOrder>()),
-  "openshift-nodes": async () => reconcileNodes(await input<NodesOrder>()),
-  push: async () => push(await input<PushOrder>()),
-  release: async () => wipeOnDestroy("release", await input<WipeOrder>()),
-  wipe: async () => wipeOnDestroy("wipe", await input<WipeOrder>()),
-  "vm-tune": async () => tuneVm(await input<TuneOrder>()),
-  "vm-remove": async () => removeVm(await input<VmOrder>()),
-  network: (id, root = "") => holdNetwork(new Place(id), root),
+  errand: async () => load("errand").runErrand(await input()),
+  image: async () => load("crane").pushImage(await input()),
+  load: async () => load("images").loadImages(await input()),
+  "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),
+  "openshift-nodes": async () => load("nodes").reconcileNodes(await input()),
+  push: async () => load("push").push(await input()),
+  release: async () => load("wipe").wipeOnDestroy("release", await input()),
+  wipe: async () => load("wipe").wipeOnDestroy("wipe", await input()),
+  "vm-tune": async () => load("vms").tuneVm(await input()),
+  "vm-remove": async () => load("vms").removeVm(await input()),
+  network: (id, root = "") => load("network").holdNetwork(new (load("place").Place)(id), root),
   async "machine-up"() {
     const order = await input<MachineOrder>();
-    await new Machine(new Place(), order.address).create(order);
+    await machineAt(order.address).create(order);
   },
   async "machine-down"() {
     const { address, owner, revision } = await input<MachineOrder>();
-    const machine = new Machine(new Place(), address);
+    const machine = machineAt(address);
     // Another host may have been made on its address since.
     const now = machine.order ?? { owner, revision };
     if (now.owner === owner && now.revision === revision) await machine.remove();

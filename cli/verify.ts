@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { once } from "node:events";
 import { nodesOf } from "../core/config";
+import { BUSYBOX_IMAGE } from "../core/config/applications";
 import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
 import type { Session } from "../core/inspect/ssh";
 import { onControlPlane, requireCluster, withStack, type StackOptions } from "./stack";
 
-const IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1";
 const script = readFileSync(join(__dirname, "verify.sh"), "utf8");
 
 async function apiIsReady(session: Session, route: Route): Promise<void> {
@@ -19,7 +19,11 @@ async function apiIsReady(session: Session, route: Route): Promise<void> {
 export async function verify(options: StackOptions): Promise<void> {
   await withStack(options, async (stack) => {
     requireCluster(stack);
-    const values = [IMAGE, stack.cluster.kubernetes.dns.domain, ...nodesOf(stack.cluster).map(({ name }) => name)];
+    const values = [
+      BUSYBOX_IMAGE,
+      stack.cluster.kubernetes.dns.domain,
+      ...nodesOf(stack.cluster).map(({ name }) => name),
+    ];
     await onControlPlane(stack, apiIsReady, async (session, route) => {
       const channel = await session.start(asRoot(route, scriptFromInput(values)));
       channel.pipe(process.stdout);

@@ -16,3 +16,6 @@ export { InfraNodeMigration, type InfraNodeMigrationArgs } from "./infra-node-mi
 export { KubeCluster, type KubeClusterArgs } from "./kube-objects";
 export { OpenShiftBastion, type OpenShiftBastionArgs } from "./openshift-bastion";
 export { OpenShiftInstall, type OpenShiftInstallArgs } from "./openshift-install";
+export { ImageRegistry, type ImageRegistryArgs } from "./image-registry";
+export { Modules, checkModules, type ModulesArgs } from "./modules";
+export { prepareModules, type PreparedModules } from "./modules/prepare";

@@ -15,7 +15,7 @@ export function mirrorSettings(url: string): {
 } {
   return {
     "slipway:downloads": { mirror: url, packages: `${url}/packages` },
-    "slipway:containerd": { registries: { "registry.k8s.io": { mirrors: [url] } } },
+    "slipway:containerd": { registries: { "docker.io": { mirrors: [url] }, "registry.k8s.io": { mirrors: [url] } } },
   };
 }
 

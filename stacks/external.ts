@@ -1,12 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InfraNodeMigration, KubeCluster } from "../components";
+import { Bundle } from "../components/bundle";
 import { KubeApi, KubeError } from "../components/kube-objects/api";
 import { stackProblems } from "../components/stack-checks";
 import { refuse, refuseIfAny, type ExternalCluster } from "../core/config";
 import { RECORD_FORMAT, type SiteRecord } from "../core/plan";
+import type { RegistryNode } from "../core/plan/registry";
+import { installCargo, readCargo, registryOf, type ApplicationOutputs } from "./applications";
 import { lastOutputs } from "./site";
 
-export interface ExternalOutputs {
+export interface ExternalOutputs extends ApplicationOutputs {
   readonly apiEndpoint: string;
   readonly record: pulumi.Output<SiteRecord>;
 }
@@ -22,6 +25,16 @@ async function identifierOf(api: KubeApi): Promise<string | undefined> {
   }
 }
 
+async function nodesIn(api: KubeApi): Promise<RegistryNode[]> {
+  return (await api.list("/api/v1/nodes")).map(({ metadata, spec, status }) => ({
+    name: metadata.name,
+    address:
+      (status?.addresses as { type: string; address: string }[] | undefined)?.find(({ type }) => type === "InternalIP")
+        ?.address ?? metadata.name,
+    isWorker: spec?.taints === undefined,
+  }));
+}
+
 export async function external(name: string, given: ExternalCluster): Promise<ExternalOutputs> {
   refuseIfAny(stackProblems(given));
   const { last } = await lastOutputs(name, "externalCluster");
@@ -33,7 +46,15 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     refuse("slipway:externalCluster.kubeconfig", what, "Put the old one back, or use a new stack");
   }
 
+  const cargo = await readCargo(given, {
+    nodes: given.registry?.type === "internal" ? await nodesIn(api) : [],
+    kubernetesVersion: (await api.get<{ gitVersion: string }>("/version"))?.gitVersion ?? "",
+    bundle: given.downloads.bundle === undefined ? undefined : await Bundle.open(given.downloads.bundle),
+    last,
+  });
+
   const cluster = new KubeCluster(name, { kubeconfig, context, identifier: "external" });
+  const { done, outputs } = await installCargo(name, cargo, { cluster, registry: registryOf(name, cargo) });
   const moved = given.infra ? await new InfraNodeMigration(name, { cluster, infra: given.infra }).done : [];
 
   const record: SiteRecord = {
@@ -43,6 +64,11 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     founded: true,
     settings: {},
     nodes: {},
+    applications: cargo.record,
   };
-  return { apiEndpoint: api.server, record: pulumi.all(moved.map(({ urn }) => urn)).apply(() => record) };
+  return {
+    ...outputs,
+    apiEndpoint: api.server,
+    record: pulumi.all([...moved, ...done].map(({ urn }) => urn)).apply(() => record),
+  };
 }

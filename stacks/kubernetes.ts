@@ -7,17 +7,23 @@ import {
   EtcdCluster,
   FlannelNetwork,
   HostRuntime,
+  KubeCluster,
   Kubelets,
   Operations,
   PkiAuthority,
 } from "../components";
+import { imagesFor } from "../components/bundle/contents";
 import type { Vault } from "../components/errands";
-import { publicEndpoint } from "../core/config/endpoint";
-import type { ClusterRecord } from "../core/plan";
+import { trustRegistry } from "../components/image-registry/trust";
+import type { Image } from "../components/images/archive";
+import type { Host } from "../core/config";
+import { directEndpoint, publicEndpoint } from "../core/config/endpoint";
+import type { ClusterRecord, Plan } from "../core/plan";
+import { installCargo, registryOf, type ApplicationOutputs, type Cargo } from "./applications";
 import { nodesOutput, type Nodes } from "./site";
 import type { Surveyed } from "./survey";
 
-export interface Outputs {
+export interface Outputs extends ApplicationOutputs {
   readonly kubeconfig: pulumi.Output<string>;
   readonly apiEndpoint: string;
   readonly nodes: Nodes;
@@ -27,11 +33,28 @@ export interface Outputs {
   readonly vault: pulumi.Output<Vault>;
 }
 
-export function kubernetes(name: string, { identity, hosts, record, sshKey, vault }: Surveyed): Outputs {
+/** A bundle's images for the cluster itself, and the modules' where no registry takes them. */
+function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: Cargo): Image[] {
+  const images = [
+    ...imagesFor(plan, host).flatMap((name) => bundle?.image(name) ?? []),
+    ...((registry ? [] : prepared?.images) ?? []),
+  ];
+  return [...new Map(images.map((image) => [image.name, image])).values()];
+}
+
+export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outputs> {
+  const { identity, hosts, record, sshKey, vault, cargo = { probes: false } } = surveyed;
   const { cluster } = hosts.plan;
   const pki = new PkiAuthority(name, { cluster });
   const operations = new Operations(name, { hosts, pki, vault });
-  const runtime = new HostRuntime(name, { hosts, after: [operations.begun], upgraded: operations.upgraded });
+  const runtime = new HostRuntime(name, {
+    hosts,
+    after: [operations.begun],
+    upgraded: operations.upgraded,
+    imagesOf: (host) => imagesToLoad(hosts.plan, host, cargo),
+  });
+  const registry = registryOf(name, cargo);
+  const trusted = trustRegistry(hosts, runtime, registry?.access);
   const etcd = new EtcdCluster(name, { hosts, runtime, pki });
   const endpoint = new ApiEndpoint(name, { hosts, runtime });
   const kubelets = new Kubelets(name, { hosts, identity, pki, runtime, endpoint });
@@ -43,10 +66,21 @@ export function kubernetes(name: string, { identity, hosts, record, sshKey, vaul
     none: () => [],
   }[cluster.kubernetes.cni]();
   const services = new ClusterServices(name, { hosts, pki, endpoint, membership, network });
-  const done = operations.finish(runtime, controlPlane, services.ready);
+  const ready = operations.settle(runtime, controlPlane, services.ready);
+
+  // An ID is unknown only until its resource exists, so no later preview loses sight of the cluster.
+  const kubeconfig = ready.id.apply(() => pki.keys.kubeconfig("admin", directEndpoint(cluster)));
+  const applications =
+    cargo.record &&
+    (await installCargo(name, cargo, {
+      cluster: new KubeCluster(name, { kubeconfig, identifier: "built", builtWith: identity }),
+      ...{ registry, trusted },
+    }));
+  const done = operations.guard([ready, ...trusted, ...(applications?.done ?? [])]);
 
   const apiEndpoint = publicEndpoint(cluster);
   return {
+    ...applications?.outputs,
     kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
     apiEndpoint,
     nodes: nodesOutput(cluster),

@@ -1,14 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ClusterIdentity, Hosts } from "../components";
+import { Bundle } from "../components/bundle";
 import type { Vault } from "../components/errands";
 import { stackProblems } from "../components/stack-checks";
 import { ifKnown } from "../components/steps/known";
-import { refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
+import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
+import { versionsOf } from "../core/config/versions";
 import { inspect } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
 import { hostFindings, planCluster, recordOf, type ClusterRecord } from "../core/plan";
 import { withoutOldHostKeys } from "../core/plan/vm-ownership";
+import { readCargo, type Cargo } from "./applications";
 import { checkedRoutes, lastOutputs, warn, type Known, type Machines } from "./site";
 
 export type MachineProvider = (
@@ -22,6 +25,7 @@ export interface Surveyed {
   readonly hosts: Hosts;
   readonly record: pulumi.Output<ClusterRecord>;
   readonly sshKey?: string;
+  readonly cargo?: Cargo;
   /** As the last successful run left it. */
   readonly vault?: Vault;
 }
@@ -51,8 +55,15 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     lastOutputs<ClusterRecord>(name, "kubernetes"),
   ]);
   const machines = await provider?.(name, given, { identity, clusterId, record: last });
-  const { cluster = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
-  refuseIfAny(stackProblems(cluster, last?.versions));
+  const { cluster: adapted = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
+  refuseIfAny(stackProblems(adapted, last?.versions));
+  const bundle = adapted.downloads.bundle === undefined ? undefined : await Bundle.open(adapted.downloads.bundle);
+  const cluster = bundle?.supply({ cluster: adapted, versions: versionsOf(adapted, last?.versions) }) ?? adapted;
+  const nodes = nodesOf(cluster).map((host) => ({
+    ...host,
+    isWorker: host.roles.includes("worker") && host.taints.length === 0,
+  }));
+  const cargo = await readCargo(cluster, { nodes, kubernetesVersion: cluster.kubernetes.version, bundle, last });
 
   const { sightings, routes } = await inspect(
     cluster,
@@ -64,7 +75,9 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     await makeRoomForRestore(machines, routes);
   }
   const plan = planCluster(cluster, clusterId, last, sightings);
-  warn([...(vms?.warnings ?? []), ...plan.warnings]);
+  const ofBundle = bundle?.findings(sightings);
+  refuseIfAny(ofBundle?.faults ?? []);
+  warn([...(vms?.warnings ?? []), ...plan.warnings, ...(ofBundle?.warnings ?? [])]);
 
   const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, routes, (host, sighting) =>
     hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]])),
@@ -78,6 +91,7 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
       vm: vms?.places.get(node),
     })),
     birthSettings: vms?.birthSettings,
+    applications: cargo.record,
   }));
-  return { identity, hosts, record, sshKey, vault: vault as Vault | undefined };
+  return { identity, hosts, record, sshKey, cargo, vault: vault as Vault | undefined };
 }

@@ -65,7 +65,7 @@ export function upgradeCalls(plan: Plan, from: Host): Waves {
 const LEDGERS: Readonly<Record<Part, readonly string[]>> = {
   etcd: ["etcd", "etcd-ready"],
   "control-plane": ["control-plane", "approver", "prompt", "admit", "join", "flannel-access", "calico", "dns"],
-  node: ["runtime", "endpoint", "kubelet", "flannel", "kube-proxy", "swap"],
+  node: ["runtime", "endpoint", "kubelet", "flannel", "kube-proxy", "swap", "images", "registry"],
 };
 
 /** Last of all, so that the pods have the new nodes to go to. */

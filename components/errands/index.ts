@@ -63,6 +63,19 @@ export class Operations extends pulumi.ComponentResource {
 
   /** Call it once every step is declared. It gives the run's last resource. */
   finish(runtime: HostRuntime, controlPlane: ControlPlane, ready: pulumi.Resource): pulumi.Resource {
+    return this.guard([this.settle(runtime, controlPlane, ready)]);
+  }
+
+  /** All else is below it, so a destroy comes to it first and has deleted nothing when it is refused. */
+  guard(dependsOn: pulumi.Resource[]): pulumi.Resource {
+    const { protect } = this.args.hosts.plan.cluster;
+    const guard = new local.Command(`${this.prefix}-protect`, {}, { parent: this, dependsOn, protect });
+    this.registerOutputs();
+    return guard;
+  }
+
+  /** `finish` without its guard, for a stack that goes on to install things. After it the cluster is as the stack file has it. */
+  settle(runtime: HostRuntime, controlPlane: ControlPlane, ready: pulumi.Resource): pulumi.CustomResource {
     const { hosts, pki, vault } = this.args;
     const { plan, speaker } = hosts;
     const evictions = etcdCalls(plan);
@@ -86,15 +99,7 @@ export class Operations extends pulumi.ComponentResource {
     this.pending.upgraded.resolve(upgraded);
 
     const retirements = retirementCalls(plan, speaker);
-    const retired = this.errand("retirement", retirements, describe(retirements), [ready, upgraded]);
-    // All else is below it, so a destroy comes to it first and has deleted nothing when it is refused.
-    const guard = new local.Command(
-      `${this.prefix}-protect`,
-      {},
-      { parent: this, dependsOn: retired, protect: plan.cluster.protect },
-    );
-    this.registerOutputs();
-    return guard;
+    return this.errand("retirement", retirements, describe(retirements), [ready, upgraded]);
   }
 
   private errand(
@@ -102,7 +107,7 @@ export class Operations extends pulumi.ComponentResource {
     waves: pulumi.Input<Waves>,
     summary: readonly string[],
     after: readonly Prerequisite[],
-  ): pulumi.Resource {
+  ): pulumi.CustomResource {
     const { hosts, vault } = this.args;
     const { clusterId, cluster } = hosts.plan;
     const order = (pulumi.output(waves) as pulumi.Output<Waves>).apply((known) => {

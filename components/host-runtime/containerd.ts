@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import type { Cluster, Host } from "../../core/config";
 import type { Versions } from "../../core/config/versions";
-import { noProxy } from "../steps/artifacts";
+import { noProxy, systemImages } from "../steps/artifacts";
 import type { HostFile, Payload } from "../steps/spec";
 import { environmentFile, serviceFile } from "../steps/systemd";
 
@@ -22,7 +22,7 @@ function config(host: Host, versions: Versions): string {
     root: containerdRoot(host),
     plugins: {
       [IMAGES_PLUGIN]: {
-        pinned_images: { sandbox: `registry.k8s.io/pause:${versions.pause}` },
+        pinned_images: { sandbox: systemImages(versions).pause },
         registry: { config_path: REGISTRIES },
       },
       "io.containerd.cri.v1.runtime": {

@@ -20,6 +20,7 @@ install_debs() {
     echo "deb [trusted=yes] ${setting[packages]} ./" >"$work/sources.list"
     # A host with no route out would wait long for its own repositories, so they are asked only if this one falls short.
     if apt_install -oDir::Etc::SourceParts=- "$@"; then return; fi
+    [[ ${setting[packages]} != file:* ]] || return 1
   fi
   if [[ -f /etc/apt/sources.list ]]; then cat /etc/apt/sources.list >>"$work/sources.list"; fi
   apt_install -oAcquire::Retries=2 "$@"
@@ -28,6 +29,7 @@ install_debs() {
 install_rpms() {
   local options=(--assumeyes --quiet --setopt=install_weak_deps=False '--setopt=*.skip_if_unavailable=True')
   [[ -z ${setting[packages]:-} ]] || options+=("--repofrompath=slipway,${setting[packages]}" --setopt=slipway.gpgcheck=0)
+  [[ ${setting[packages]:-} != file:* ]] || options+=(--repo=slipway)
   with_proxy timeout 1800 dnf "${options[@]}" install "$@"
 }
 

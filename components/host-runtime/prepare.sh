@@ -11,7 +11,7 @@ stage_downloads() {
     wanted+=(! -path "$fetched*")
     try_flags "${url##*/}"
   done < <(each download)
-  [[ ! -d $state/cache ]] || find "$state/cache" -type f ! -name '*.yaml*' "${wanted[@]}" -delete
+  [[ ! -d $state/cache ]] || find "$state/cache" -type f ! -name '*.yaml*' ! -name '*-packages.tar' "${wanted[@]}" -delete
 }
 
 # Only the program itself knows every flag that it has dropped. Where /var is noexec it cannot be asked.

@@ -5,7 +5,7 @@ import { artifactsOf, downloadSettings, kubernetesPrograms, programArtifact, typ
 import type { Payload, StepSpec } from "../steps/spec";
 import { flagsOf } from "../steps/systemd";
 
-function needs(cluster: Cluster, host: Host): string[] {
+export function needs(cluster: Cluster, host: Host): string[] {
   const { kubeProxy, endpoint } = cluster.kubernetes;
   const node = isNode(host);
   const controlPlane = host.roles.includes("control-plane");
@@ -39,7 +39,7 @@ function firewall(cluster: Cluster, host: Host): Payload["settings"] {
   };
 }
 
-function downloads({ cluster, versions }: Plan, host: Host): Artifact[] {
+export function downloads({ cluster, versions }: Pick<Plan, "cluster" | "versions">, host: Host): Artifact[] {
   const { etcd, containerd, runc, cniPlugins, flannel } = artifactsOf(versions);
   return [
     ...(host.roles.includes("etcd") ? [etcd] : []),

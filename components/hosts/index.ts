@@ -1,12 +1,11 @@
-import { join, relative } from "node:path";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse, withRole, type Host } from "../../core/config";
 import { orderFor, type Plan } from "../../core/plan";
-import { kubernetesPrograms, noProxy, pinsOf, programArtifact } from "../steps/artifacts";
+import { carriedTo } from "../bundle/carried";
+import { noProxy } from "../steps/artifacts";
 import { invocationOf } from "../steps/invocation";
 import { ClaimedHosts, type ClaimedHostsArgs, type Step } from "./claimed";
-import type { PushOrder } from "./push";
 import { slipwayCommand } from "./slipway-command";
 
 export type { Prerequisite, Step } from "./claimed";
@@ -26,7 +25,10 @@ export class Hosts extends ClaimedHosts<Plan> {
     this.speaker =
       withRole(cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
     for (const host of cluster.hosts) {
-      if (cluster.downloads.binaries !== undefined) this.pushBinaries(host, cluster.downloads.binaries);
+      const files = carriedTo(args.plan, host);
+      if (files.length === 0) continue;
+      const step = { name: "binaries", settings: { pin: files.map(({ url, sum }) => `${url} ${sum}`) } };
+      this.prepared.set(host.name, this.deliver(this, host, "push", { files }, step));
     }
   }
 
@@ -55,39 +57,26 @@ export class Hosts extends ClaimedHosts<Plan> {
     return steps;
   }
 
-  private pushBinaries(host: Host, folder: string): void {
-    const { cluster } = this.plan;
-    const programs = kubernetesPrograms(cluster, host).map((name) => ({
-      name,
-      artifact: programArtifact(cluster, name),
-    }));
-    const spec = { name: "binaries", settings: { pin: programs.flatMap(({ artifact }) => pinsOf(cluster, artifact)) } };
-    const invocation = invocationOf(this.plan, host, this.routeOf(host), spec);
-    const order = this.pinnedRouteOf(host).apply((route): PushOrder => ({
-      route,
-      files: programs.map(({ name, artifact }) => ({
-        path: relative(".", join(folder, name)),
-        url: artifact.url,
-        sum: artifact.sha256 ?? "",
-      })),
-    }));
-    const pushed = new local.Command(
-      `${this.prefix}-${host.name}-push`,
+  /**
+   * A step that checks and records what this machine has sent the host just before. Both run, or neither.
+   * @param verb The one of `slipway internal` that sends it.
+   */
+  deliver(parent: pulumi.Resource, host: Host, verb: string, cargo: object, step: Step): pulumi.Resource {
+    const invocation = invocationOf(this.plan, host, this.routeOf(host), step);
+    const sent = new local.Command(
+      `${this.prefix}-${host.name}-${verb}`,
       {
-        create: slipwayCommand("push"),
-        stdin: pulumi.secret(order.apply((known) => JSON.stringify(known))),
+        create: slipwayCommand(verb),
+        stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...cargo }))),
         environment: { SLIPWAY_REVISION: invocation.revision },
         addPreviousOutputInEnv: false,
       },
       {
-        parent: this,
-        dependsOn: this.claimOf(host.name),
+        parent,
+        dependsOn: [this.claimOf(host.name), ...(step.after ?? [])].filter((resource) => resource !== undefined),
         ignoreChanges: this.ignoredWhileAway(host, ["create", "stdin", "environment"]),
       },
     );
-    this.prepared.set(
-      host.name,
-      this.declare(this, `${host.name}-binaries`, host, { ...spec, after: [pushed] }, invocation),
-    );
+    return this.declare(parent, `${host.name}-${step.name}`, host, { ...step, after: [sent] }, invocation);
   }
 }

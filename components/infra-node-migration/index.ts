@@ -3,7 +3,7 @@ import { refuse, type Infra } from "../../core/config";
 import type { KubeCluster } from "../kube-objects";
 import { leftAfter, type KubeApi } from "../kube-objects/api";
 import type { KubeObject } from "../kube-objects/object";
-import { ifKnown } from "../steps/known";
+import { settled } from "../steps/known";
 import { readInfraFacts, stragglers, type InfraFacts } from "./facts";
 import { DEFAULT_SELECTOR, INFRA, POOL, nodeRole, nodeTaints, workloads } from "./render";
 
@@ -68,7 +68,7 @@ export class InfraNodeMigration extends pulumi.ComponentResource {
       patch(name, "infra", fields, [pool]),
     );
     if (api && !pulumi.runtime.isDryRun() && facts.workers.some((node) => isInfra(node) && !isTainted(node))) {
-      await ifKnown(pulumi.all(moves.map(({ id }) => id)));
+      await settled(moves);
       await this.awaitMoves(api);
     }
     const taints = facts.workers

@@ -8,6 +8,12 @@ import type { KubeObject } from "./object";
 
 const REQUEST_SECONDS = 20;
 
+interface ApiResource {
+  readonly name: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+}
+
 export class KubeError extends Error {
   constructor(
     readonly status: number | undefined,
@@ -19,6 +25,8 @@ export class KubeError extends Error {
 
 /** What the provider cannot do: ask whether an object exists, and wait for what an operator makes of one. */
 export class KubeApi {
+  private readonly kinds = new Map<string, Promise<{ resources: ApiResource[] } | undefined>>();
+
   private constructor(
     readonly server: string,
     private readonly authorise: (options: RequestOptions) => Promise<void>,
@@ -66,6 +74,21 @@ export class KubeApi {
       if (error instanceof KubeError && error.status === 404) return undefined;
       throw error;
     }
+  }
+
+  /** Gives the cluster's object of this one's kind and name. */
+  async find({ apiVersion, kind, metadata }: KubeObject<unknown>): Promise<KubeObject | undefined> {
+    const base = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
+    if (!this.kinds.has(base)) this.kinds.set(base, this.get(base));
+    const found = (await this.kinds.get(base))?.resources.find(
+      (each) => each.kind === kind && !each.name.includes("/"),
+    );
+    const place = [
+      ...(found?.namespaced ? ["namespaces", metadata.namespace ?? "default"] : []),
+      found?.name ?? "",
+      metadata.name,
+    ];
+    return found && this.get(`${base}/${place.map(encodeURIComponent).join("/")}`);
   }
 
   async list<T = KubeObject>(path: string): Promise<T[]> {

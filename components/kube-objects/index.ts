@@ -1,8 +1,11 @@
 import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
+import pLimit from "p-limit";
+import { messageOf, refuse, refuseIfAny, type Problem } from "../../core/config";
 import { ifKnown } from "../steps/known";
-import { KubeApi, KubeError } from "./api";
-import { annotated, type KubeObject } from "./object";
+import { KubeApi } from "./api";
+import { holdsData, isWorkload } from "./kinds";
+import { annotated, groupOf, identityOf, placeOf, type KubeObject } from "./object";
 
 export interface KubeClusterArgs {
   /** For a cluster that the stack builds, it must be unknown until that cluster exists, and wait for it in each run. */
@@ -16,8 +19,12 @@ export interface KubeClusterArgs {
 
 export type ObjectOptions = pulumi.CustomResourceOptions & { readonly parent: pulumi.Resource };
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack that uses it pays for loading it.
-export const sdk = (): { Provider: typeof Provider } =>
+const OWNER = "slipway/stack";
+const ownName = (): string => `${pulumi.getProject()}/${pulumi.getStack()}`;
+const API_VERSIONS = ["v1alpha1", "v1alpha2", "v1beta1", "v1beta2", "v1", "v2beta1", "v2beta2", "v2"];
+
+const sdk = (): { Provider: typeof Provider } =>
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack that uses it pays for loading it.
   require("@pulumi/kubernetes/provider") as { Provider: typeof Provider };
 
 /** One class serves every kind, so none of the SDK's generated ones is loaded. */
@@ -29,20 +36,22 @@ export class KubeCluster extends pulumi.ComponentResource {
   private opened?: Promise<KubeApi | undefined>;
 
   constructor(
-    name: string,
+    private readonly prefix: string,
     private readonly args: KubeClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super("slipway:index:KubeCluster", name, {}, opts);
+    super("slipway:index:KubeCluster", prefix, {}, opts);
     const { kubeconfig, context, identifier } = args;
     const settings = {
       context,
       clusterIdentifier: identifier,
       enableConfigMapMutable: true,
       enableSecretMutable: true,
+      // What was retained, or made by a run that was killed, is taken back. `refuseStrangers` guards all else.
+      upsertExistingObjects: true,
     };
     this.provider = new (sdk().Provider)(
-      `${name}-kubernetes`,
+      `${prefix}-kubernetes`,
       { ...settings, kubeconfig: pulumi.secret(kubeconfig) },
       { parent: this },
     );
@@ -56,11 +65,11 @@ export class KubeCluster extends pulumi.ComponentResource {
       const known = await ifKnown(pulumi.output(kubeconfig));
       if (known === undefined) return undefined;
       const api = await KubeApi.open(known, context);
-      if (builtWith === undefined || !pulumi.runtime.isDryRun()) return api;
-      return api.send("GET", "/version").then(
-        () => api,
-        (error: unknown) => (error instanceof KubeError ? undefined : Promise.reject(error as Error)),
-      );
+      if (builtWith === undefined) return api;
+      const fault = await api.send("GET", "/version").then(() => undefined, messageOf);
+      if (fault === undefined) return api;
+      const fix = "Run pulumi up from a machine that reaches the API: SSH alone does not carry applications";
+      return pulumi.runtime.isDryRun() ? undefined : refuse("the cluster's API", fault, fix);
     };
     return (this.opened ??= open());
   }
@@ -76,6 +85,39 @@ export class KubeCluster extends pulumi.ComponentResource {
       additionalSecretOutputs: kind === "Secret" ? ["data", "stringData"] : [],
       ...opts,
     });
+  }
+
+  /** To install over an object would be to take it over, and a destroy would then delete it. */
+  async refuseStrangers(objects: readonly KubeObject[]): Promise<void> {
+    const [api, limit] = [await this.api(), pLimit(16)];
+    const check = async (object: KubeObject): Promise<Problem[]> => {
+      const found = object.kind === "Namespace" ? undefined : await api?.find(object);
+      if (found === undefined || found.metadata.annotations?.[OWNER] === ownName()) return [];
+      const fix = `Rename one of the two, or hand it over with the annotation ${OWNER}=${ownName()}`;
+      return [{ where: identityOf(object), what: "the cluster has it already, and it is not this stack's", fix }];
+    };
+    refuseIfAny((await Promise.all(objects.map((object) => limit(check, object)))).flat());
+  }
+
+  /**
+   * An object that the stack owns. It is named after itself alone, so that no move within the stack deletes it.
+   * Only a workload is waited for: anything else may in turn be waiting for one.
+   */
+  install(object: KubeObject, opts: ObjectOptions): pulumi.CustomResource {
+    const name = `${this.prefix}-${placeOf(object)}`;
+    const options = { retainOnDelete: holdsData(object), ...opts };
+    if (object.kind === "Namespace") return this.patch(name, "slipway", object, options);
+    const types = API_VERSIONS.map((version) => `${groupOf(object)}/${version}`).filter(
+      (each) => each !== object.apiVersion && object.apiVersion !== "v1",
+    );
+    const aliases = types.map((each) => ({ type: `kubernetes:${each}:${object.kind}` }));
+    const waits = isWorkload(object) || object.metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
+    const own = {
+      [OWNER]: ownName(),
+      "pulumi.com/patchForce": "true",
+      ...(!waits && { "pulumi.com/skipAwait": "true" }),
+    };
+    return this.object(name, annotated(object, own), { ...options, aliases });
   }
 
   /** Sets some fields of an object that is not the stack's. Patches of one object need different `manager`s. */

@@ -20,6 +20,15 @@ export interface KubeObject<Spec = Readonly<Record<string, unknown>>> {
   readonly [field: string]: unknown;
 }
 
+export const groupOf = ({ apiVersion }: KubeObject<unknown>): string => /^(.*)\//.exec(apiVersion)?.[1] ?? "core";
+
+export const placeOf = ({ metadata: { namespace, name } }: KubeObject<unknown>): string =>
+  namespace ? `${namespace}/${name}` : name;
+
+/** The same under every version of its API. */
+export const identityOf = (object: KubeObject<unknown>): string =>
+  `${object.kind}.${groupOf(object)} ${placeOf(object)}`;
+
 export function holds({ status }: KubeObject<unknown>, condition: string): boolean {
   return status?.conditions?.some(({ type, status }) => type === condition && status === "True") ?? false;
 }

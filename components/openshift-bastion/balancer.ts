@@ -8,7 +8,7 @@ const CONFIG = "/etc/haproxy/slipway.cfg";
 
 const COMMON = `global
   user haproxy
-  maxconn 20000
+  maxconn 8000
   log stdout format raw daemon notice
 
 defaults

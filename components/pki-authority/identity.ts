@@ -1,8 +1,9 @@
 import { createPrivateKey, generateKeyPairSync, hkdfSync } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { PrivateKey } from "@pulumi/tls";
+import type { PrivateKey } from "@pulumi/tls";
 import { ifKnown } from "../steps/known";
 import { sha256 } from "../steps/spec";
+import { newKey } from "./issue";
 
 /** Stands for the ID in the preview of a stack that has none yet. No host's marker can hold it. */
 const UNBORN = "(new)";
@@ -20,7 +21,7 @@ export class ClusterIdentity extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("slipway:index:ClusterIdentity", prefix, {}, opts);
-    this.key = new PrivateKey(`${prefix}-identity`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
+    this.key = newKey(`${prefix}-identity`, this);
     this.registerOutputs();
   }
 
@@ -31,7 +32,7 @@ export class ClusterIdentity extends pulumi.ComponentResource {
 
   /** A key to log in to new machines with. The preview of a stack that has none yet gets one that opens nothing. */
   async sshKey(): Promise<string> {
-    this.login ??= new PrivateKey(`${this.prefix}-ssh`, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent: this });
+    this.login ??= newKey(`${this.prefix}-ssh`, this);
     const throwaway = (): string =>
       generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({ type: "sec1", format: "pem" }).toString();
     return (await ifKnown(this.login.privateKeyPem)) ?? throwaway();

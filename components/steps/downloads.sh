@@ -44,7 +44,7 @@ fetch() {
   fetched=$(cache_path "$url")
   wanted=$(each pin | awk -v url="$url" '$1 == url { print $2 }')
   if [[ -f $fetched && $(sum_of "$fetched") == "${wanted:-$(cat "$fetched.sum" 2>/dev/null)}" ]]; then return; fi
-  [[ $url == https://* ]] || fail "$name has not arrived from slipway:downloads.binaries. Run pulumi up again."
+  [[ $url == https://* && ${setting[mirror]:-} != file:* ]] || fail "$name has not arrived from the deploying machine. Run pulumi up again."
   [[ -n $wanted || $2 == - ]] || wanted=$(published_sum "$name" "$2")
   [[ -n $wanted ]] || fail "no checksum is known for $url. Set one under slipway:downloads.checksums."
   get "$url" "$work/download"

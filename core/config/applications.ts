@@ -60,6 +60,7 @@ export interface ExternalCluster extends Applications {
 }
 
 export const REGISTRY_IMAGE = "docker.io/library/registry:3.0.0";
+export const REGISTRY_NAMESPACE = "slipway-registry";
 export const BUSYBOX_IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1";
 
 export const imageName = is.matching(
@@ -149,7 +150,7 @@ function registryOf(keys: NonNullable<Keys["registry"]>): InternalRegistry | Ext
     user: user ?? "admin",
     password: password ?? "",
     nodePort: keys.nodePort ?? 30500,
-    namespace: keys.namespace ?? "slipway-registry",
+    namespace: keys.namespace ?? REGISTRY_NAMESPACE,
     image: keys.image ?? REGISTRY_IMAGE,
     persistence: existingClaim ? { existingClaim } : storageClass ? { storageClass, size } : { hostPath, node },
   };

@@ -15,11 +15,16 @@ export function apiServerPort(cluster: Cluster): number {
   return (virtualIp ?? address) === undefined ? endpointPort(cluster) : API_SERVER_PORT;
 }
 
+/** The public endpoint, but for its `hostname`, which may have no DNS record yet. */
+export function directEndpoint(cluster: Cluster): string {
+  const { virtualIp, address } = cluster.kubernetes.endpoint;
+  return `https://${virtualIp ?? address ?? withRole(cluster, "control-plane")[0]?.address}:${endpointPort(cluster)}`;
+}
+
 /** Where people and tools outside the cluster reach its API. */
 export function publicEndpoint(cluster: Cluster): string {
-  const { hostname, virtualIp, address } = cluster.kubernetes.endpoint;
-  const host = hostname ?? virtualIp ?? address ?? withRole(cluster, "control-plane")[0]?.address;
-  return `https://${host}:${endpointPort(cluster)}`;
+  const { hostname } = cluster.kubernetes.endpoint;
+  return hostname === undefined ? directEndpoint(cluster) : `https://${hostname}:${endpointPort(cluster)}`;
 }
 
 /** Where a node's own programs reach the API. */

@@ -89,7 +89,11 @@ export interface Parsed {
 
 /** Reads the keys, setting each bad value aside, so that one run reports everything. */
 export function parseKeys(given: Tree, directory: string): Parsed {
-  const schema = stackSchema(directory);
+  return parseWith(stackSchema(directory), given);
+}
+
+/** Nothing in the schema may be required. */
+export function parseWith<Keys>(schema: z.ZodType<Keys>, given: unknown): Omit<Parsed, "keys"> & { keys: Keys } {
   const input = withoutBlanks(given, []);
   const problems: Problem[] = [];
   const broken: string[] = [];

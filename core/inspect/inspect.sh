@@ -91,6 +91,10 @@ object_drift() {
     sed -nE 's|^diff .*/([^/ ]+)$|\1 differs in the cluster|p'
 }
 
+image_drift() {
+  [[ $(ctr --timeout 5s --namespace k8s.io images list "name==\"$1\"") == *" $2 "* ]] || echo "the image $1 is missing"
+}
+
 steps() {
   local record kind values
   for record in "$state"/steps/*; do
@@ -100,6 +104,7 @@ steps() {
       case $kind in
         file) file_drift "${values[@]}" | facts "drift ${record##*/}" ;;
         unit) unit_drift "${values[@]}" | facts "drift ${record##*/}" ;;
+        image) image_drift "${values[@]}" | facts "drift ${record##*/}" ;;
         objects) object_drift "${values[@]}" | facts "drift ${record##*/}" ;;
         *) fact step "${record##*/}" "$kind" "${values[*]}" ;;
       esac

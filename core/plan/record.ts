@@ -43,6 +43,12 @@ export interface SiteRecord extends Pick<Settled, "settings"> {
   readonly nodes: Readonly<Record<string, RecordedNode>>;
   /** By stack key: the settings that a VM takes only when it is made. */
   readonly birthSettings?: Readonly<Record<string, string>>;
+  readonly applications?: {
+    readonly registryNode?: string;
+    /** The modules that were installed, and the services that answered then. */
+    readonly modules?: readonly string[];
+    readonly services?: readonly string[];
+  };
 }
 
 export interface ClusterRecord extends SiteRecord, Settled {}

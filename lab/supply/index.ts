@@ -27,7 +27,7 @@ export async function toolsPath(source: Source, applications = false): Promise<s
   const folders = [
     process.env.PATH,
     ...(needsPulumi ? [await source.pulumi()] : []),
-    ...(applications ? [await source.kubernetesPlugin(), await source.crane()] : []),
+    ...(applications ? [await source.kubernetesPlugin(), await source.crane(), await source.helm()] : []),
     join(__dirname, "../stand-ins/bin"),
   ];
   return folders.join(delimiter);

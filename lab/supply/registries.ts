@@ -6,7 +6,7 @@ import { VERSION_KEYS } from "../../core/config/versions";
 import { CACHE, cached } from "../cache";
 import { run } from "../run";
 import { needPackages, needProgram } from "./needs";
-import { CRANE_VERSION, type Component, type Source } from "./source";
+import { CRANE_VERSION, HELM_VERSION, type Component, type Source } from "./source";
 
 interface GoBuild {
   readonly folder: string;
@@ -83,5 +83,7 @@ export const registries: Source = {
     return go(GO_BUILDS[component]);
   },
   kubernetesPlugin: () => go(KUBERNETES_PLUGIN),
+  proxmoxPlugin: async () => [],
   crane: () => conda(CRANE_VERSION, "crane"),
+  helm: () => conda(HELM_VERSION, "kubernetes-helm"),
 };

@@ -7,7 +7,9 @@ import {
   kubernetesArtifact,
   type Artifact,
 } from "../../components/steps/artifacts";
+import { partsOf } from "../../components/images/names";
 import { sha256 } from "../../components/steps/spec";
+import { REGISTRY_IMAGE } from "../../core/config/applications";
 import { DEFAULT_VERSIONS, minorOf, type Versions } from "../../core/config/versions";
 import { CACHE, cached, withScratch } from "../cache";
 import { run } from "../run";
@@ -22,7 +24,7 @@ export const LAB_VERSIONS = { ...DEFAULT_VERSIONS[minorOf(LAB_KUBERNETES)], kube
 export const stockOf = (source: Source["name"]): string => join(CACHE, "mirror", source);
 
 function receipt(source: Source["name"], versions: Versions): string {
-  const wanted = Object.entries({ ...versions, calico: "" }).map((pair) => pair.join("="));
+  const wanted = Object.entries({ ...versions, calico: "", registry: REGISTRY_IMAGE }).map((pair) => pair.join("="));
   return join(stockOf(source), "stocked", sha256(...wanted.sort()).slice(0, 16));
 }
 
@@ -74,6 +76,15 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
       tag: "1.36.1-1",
       files: { "bin/busybox": join(SYSTEM, "extras/bin/busybox") },
       links: Object.fromEntries(applets.map((name) => [`bin/${name}`, "busybox"])),
+    },
+    {
+      name: partsOf(REGISTRY_IMAGE).path,
+      tag: partsOf(REGISTRY_IMAGE).tag.slice(1),
+      files: {
+        "bin/registry": join(SYSTEM, "extras/usr/bin/docker-registry"),
+        [loader]: loaderFile,
+        [`lib/${machine}-linux-gnu/libc.so.6`]: join(dirname(loaderFile), "libc.so.6"),
+      },
     },
     ...CONTROL_PLANE_PROGRAMS.map((name) => ({
       name,

@@ -6,16 +6,19 @@ import type { Versions } from "../../core/config/versions";
 import { dependencies } from "../../package.json";
 import { CACHE, cached, withScratch } from "../cache";
 import { run } from "../run";
-import { ARCHITECTURE, CRANE_VERSION, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
+import { ARCHITECTURE, CRANE_VERSION, HELM_VERSION, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
 
 export type Download = (url: string) => Promise<Buffer>;
 
 const release = (repository: string, version: string): string =>
   `https://github.com/${repository}/releases/download/v${version}`;
 
-function plugin(name: "command" | "tls" | "kubernetes"): Artifact {
-  const own = dependencies[`@pulumi/${name}`];
-  const [folder, program] = [release(`pulumi/pulumi-${name}`, own), `pulumi-resource-${name}`];
+const PROXMOX_VERSION = dependencies["@muhlba91/pulumi-proxmoxve"];
+
+function plugin(name: "command" | "tls" | "kubernetes" | "proxmoxve"): Artifact {
+  const [owner, own] =
+    name === "proxmoxve" ? ["muhlba91", PROXMOX_VERSION] : ["pulumi", dependencies[`@pulumi/${name}`]];
+  const [folder, program] = [release(`${owner}/pulumi-${name}`, own), `pulumi-resource-${name}`];
   return { url: `${folder}/${program}-v${own}-linux-{arch}.tar.gz`, programs: { [program]: program } };
 }
 
@@ -23,6 +26,11 @@ function craneArtifact(): Artifact {
   const folder = release("google/go-containerregistry", CRANE_VERSION);
   const url = `${folder}/go-containerregistry_Linux_${ARCHITECTURE === "amd64" ? "x86_64" : "arm64"}.tar.gz`;
   return { url, sums: `${folder}/checksums.txt`, programs: { crane: "crane" } };
+}
+
+function helmArtifact(): Artifact {
+  const url = `https://get.helm.sh/helm-v${HELM_VERSION}-linux-{arch}.tar.gz`;
+  return { url, sums: `${url}.sha256sum`, programs: { "linux-{arch}/helm": "helm" } };
 }
 
 function pulumiArtifacts(): Artifact[] {
@@ -79,6 +87,8 @@ export function upstream(download: Download, root = join(CACHE, "upstream")): So
     pulumi: () => gather(pulumi.join("-"), pulumiArtifacts()),
     kubernetesPlugin: () => gather(`kubernetes-plugin-${dependencies["@pulumi/kubernetes"]}`, [plugin("kubernetes")]),
     crane: () => gather(`crane-${CRANE_VERSION}`, [craneArtifact()]),
+    proxmoxPlugin: async () => [await gather(`proxmox-plugin-${PROXMOX_VERSION}`, [plugin("proxmoxve")])],
+    helm: () => gather(`helm-${HELM_VERSION}`, [helmArtifact()]),
     programs: (component, version) => gather(`${component}-${version}`, artifacts(component, version)),
   };
 }

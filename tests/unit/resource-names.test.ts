@@ -23,7 +23,7 @@ async function resourcesOf(settings) {
   await pulumi.runtime.runInPulumiStack(async () => {
     pulumi.runtime.registerStackTransformation(({ resource }) => void names.push(resource));
     const [identity, hosts] = [new ClusterIdentity("cluster"), new Hosts("cluster", { plan, routes })];
-    kubernetes("cluster", { identity, hosts, record: pulumi.output(recordFor(cluster)) });
+    await kubernetes("cluster", { identity, hosts, record: pulumi.output(recordFor(cluster)) });
   });
   const urns = await Promise.all(names.map(({ urn }) => urn.promise()));
   return urns.map((urn) => urn.split("::").slice(2).join(" ")).sort();

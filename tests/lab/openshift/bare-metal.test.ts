@@ -4,11 +4,21 @@ import { BASTION, DOMAIN, startWorld } from "../../support/openshift";
 import { refused, succeed } from "../../support/project";
 
 const DNS = "192.168.101.53";
-const OPENSHIFT = { distribution: "okd", version: "4.9.0-0.okd-2022-02-12-140851", name: "lab", baseDomain: "example.internal" };
+const OPENSHIFT = {
+  distribution: "okd",
+  version: "4.9.0-0.okd-2022-02-12-140851",
+  name: "lab",
+  baseDomain: "example.internal",
+};
 const MACHINES = { boot: 10, m1: 21, m2: 22, m3: 23 };
 const entryOf = ([name, number]) => [
   name,
-  { address: `192.168.101.${number}`, roles: name === "boot" ? "bootstrap" : "master", macAddress: `02:00:00:00:00:${number}`, installDisk: "/dev/nvme0n1" },
+  {
+    address: `192.168.101.${number}`,
+    roles: name === "boot" ? "bootstrap" : "master",
+    macAddress: `02:00:00:00:00:${number}`,
+    installDisk: "/dev/nvme0n1",
+  },
 ];
 
 needing("root", "../shared")("a compact OKD cluster on bare metal, with the site's own DNS and with ISOs", () => {
@@ -17,14 +27,26 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
   const workerSum = () => onBastion("sha256sum /var/www/slipway/private/worker.ign");
 
   async function serveRecords(...more) {
-    const records = [`--address=/api.${DOMAIN}/api-int.${DOMAIN}/apps.${DOMAIN}/${BASTION}`, `--local=/${DOMAIN}/in-addr.arpa/`, ...more];
-    await bench.on(DNS, `systemctl stop names || true; systemd-run --unit names dnsmasq -k --no-resolv --no-hosts ${records.join(" ")}`);
+    const records = [
+      `--address=/api.${DOMAIN}/api-int.${DOMAIN}/apps.${DOMAIN}/${BASTION}`,
+      `--local=/${DOMAIN}/in-addr.arpa/`,
+      ...more,
+    ];
+    await bench.on(
+      DNS,
+      `systemctl stop names || true; systemd-run --unit names dnsmasq -k --no-resolv --no-hosts ${records.join(" ")}`,
+    );
   }
 
   /** No machine ever boots here, so a run is ended once it waits for them. */
   async function upUntilWaiting() {
-    const { child, result, done } = bench.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"], { detached: true });
-    await Promise.race([eventually(() => expect(result.said).toContain("cluster-bootstrap creating"), 300), succeed(done)]);
+    const { child, result, done } = bench.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"], {
+      detached: true,
+    });
+    await Promise.race([
+      eventually(() => expect(result.said).toContain("cluster-bootstrap creating"), 300),
+      succeed(done),
+    ]);
     process.kill(-child.pid, "SIGKILL");
     await done;
     await succeed(bench.pulumi("cancel", "--yes"));
@@ -37,7 +59,10 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
     await bench.stack("metal", {
       "slipway:ssh": { privateKeyFile: bench.place.path("key") },
       "slipway:network": { subnet: "192.168.101.0/24", gateway: "192.168.101.1", dns: [DNS] },
-      "slipway:hosts": { bastion: { address: BASTION, roles: "bastion" }, ...Object.fromEntries(Object.entries(MACHINES).map(entryOf)) },
+      "slipway:hosts": {
+        bastion: { address: BASTION, roles: "bastion" },
+        ...Object.fromEntries(Object.entries(MACHINES).map(entryOf)),
+      },
       "slipway:openshift": { ...OPENSHIFT, boot: "iso", bastion: { dns: false, dhcp: false } },
       "slipway:downloads": { mirror: "http://192.168.101.1:8800", packages: "http://192.168.101.1:8800/packages" },
     });
@@ -54,14 +79,20 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
   });
 
   test("each machine gets an ISO for BIOS and UEFI, with its own address and disk", async () => {
-    await serveRecords(...Object.entries(MACHINES).map(([name, number]) => `--host-record=${name}.${DOMAIN},192.168.101.${number}`));
+    await serveRecords(
+      ...Object.entries(MACHINES).map(([name, number]) => `--host-record=${name}.${DOMAIN},192.168.101.${number}`),
+    );
     await upUntilWaiting();
     const said = await onBastion(`cd /tmp; curl -fsO ${BASTION}:8080/iso/m2.iso
       xorriso -osirrox on -indev m2.iso -report_el_torito plain -extract /boot/grub/grub.cfg grub.cfg 2>&1; cat grub.cfg`);
     expect(said).toMatch(/boot img .* BIOS[^]*boot img .* UEFI/);
     expect(said).toContain(`ip=192.168.101.22::192.168.101.1:255.255.255.0:m2.${DOMAIN}::none nameserver=${DNS}`);
-    expect(said).toContain(`coreos.inst.install_dev=/dev/nvme0n1 coreos.inst.ignition_url=http://${BASTION}:8080/ignition/m2-`);
-    const config = await onBastion("jq -r .storage.files[0].contents.source /var/www/slipway/private/bootstrap.ign | cut -d, -f2 | base64 -d");
+    expect(said).toContain(
+      `coreos.inst.install_dev=/dev/nvme0n1 coreos.inst.ignition_url=http://${BASTION}:8080/ignition/m2-`,
+    );
+    const config = await onBastion(
+      "jq -r .storage.files[0].contents.source /var/www/slipway/private/bootstrap.ign | cut -d, -f2 | base64 -d",
+    );
     expect(config).toContain("mastersSchedulable: true");
   });
 
@@ -75,6 +106,8 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
   test("destroy wipes the bastion", async () => {
     await succeed(bench.destroy());
     expect(await onBastion("ls /usr/local/bin /etc/systemd/system/*.service")).toBe(pristine);
-    await onBastion("test ! -e /var/www/slipway -a ! -e /etc/slipway -a ! -e /var/lib/slipway && ! pgrep 'haproxy|apache2'");
+    await onBastion(
+      "test ! -e /var/www/slipway -a ! -e /etc/slipway -a ! -e /var/lib/slipway && ! pgrep 'haproxy|apache2'",
+    );
   });
 });

@@ -15,7 +15,17 @@ import { expectNoSecrets, textUnder } from "../../support/secrets";
 const INFRA = "node-role.kubernetes.io/infra";
 const TAINT = { key: INFRA, value: "reserved", effect: "NoSchedule" };
 const MONITORING = ["-n", "openshift-monitoring", "configmap/cluster-monitoring-config"];
-const HOSTS = { bootstrap: 10, "master-1": 21, "master-2": 22, "master-3": 23, "worker-1": 31, "worker-2": 32, "infra-1": 41, "infra-2": 42, "infra-3": 43 };
+const HOSTS = {
+  bootstrap: 10,
+  "master-1": 21,
+  "master-2": 22,
+  "master-3": 23,
+  "worker-1": 31,
+  "worker-2": 32,
+  "infra-1": 41,
+  "infra-2": 42,
+  "infra-3": 43,
+};
 const addressOf = (name) => `192.168.101.${HOSTS[name]}`;
 const macOf = (name) => `02:53:c0:a8:65:${HOSTS[name].toString(16).padStart(2, "0")}`;
 
@@ -23,10 +33,22 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
   let bench, pve, first;
   const onBastion = (script) => bench.on(BASTION, script);
   const get = async (...words) => JSON.parse(await bench.kubectl("get", ...words, "-o", "json"));
-  const outputs = async () => JSON.parse(await succeed(bench.run(["pulumi", "stack", "output", "--json", "--show-secrets"])));
+  const outputs = async () =>
+    JSON.parse(await succeed(bench.run(["pulumi", "stack", "output", "--json", "--show-secrets"])));
   const ignitionSums = () => onBastion("cd /var/www/slipway/private; sha256sum master.ign worker.ign");
   const statusOf = (path, from) =>
-    succeed(bench.run(["curl", "-so", "/dev/null", "-w", "%{http_code}", "--interface", from, `http://${BASTION}:8080${path}`]));
+    succeed(
+      bench.run([
+        "curl",
+        "-so",
+        "/dev/null",
+        "-w",
+        "%{http_code}",
+        "--interface",
+        from,
+        `http://${BASTION}:8080${path}`,
+      ]),
+    );
   const answerOn = async (port, from) => {
     const script = `require("net").connect({ host: "${BASTION}", port: ${port}, localAddress: "${from}" }).on("error", () => {}).pipe(process.stdout)`;
     return (await succeed(bench.run(["node", "-e", script]))).split(".")[0];
@@ -34,15 +56,23 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   async function ask(name, user, node, signer, names = undefined) {
     const line = `openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout /dev/null -subj /O=system:nodes/CN=system:node:${node}`;
-    const request = btoa(await succeed(bench.run([...line.split(" "), ...(names ? ["-addext", `subjectAltName=${names}`] : [])])));
-    const spec = { request, signerName: `kubernetes.io/${signer}`, usages: ["digital signature", names ? "server auth" : "client auth"] };
+    const request = btoa(
+      await succeed(bench.run([...line.split(" "), ...(names ? ["-addext", `subjectAltName=${names}`] : [])])),
+    );
+    const spec = {
+      request,
+      signerName: `kubernetes.io/${signer}`,
+      usages: ["digital signature", names ? "server auth" : "client auth"],
+    };
     const input = JSON.stringify(objectOf("certificates.k8s.io/v1", "CertificateSigningRequest", name, { spec }));
     await succeed(bench.run(["kubectl", "create", "-f", "-", `--as=${user}`, "--as-group=system:nodes"], { input }));
   }
 
   async function expectBootstrapGone() {
     expect(await onBastion("cat /etc/haproxy/slipway.cfg")).not.toContain("server bootstrap");
-    expect(await onBastion("find /var/www /var/lib/slipway -name bootstrap.ign -o -name '.openshift_install_state*'")).toBe("");
+    expect(
+      await onBastion("find /var/www /var/lib/slipway -name bootstrap.ign -o -name '.openshift_install_state*'"),
+    ).toBe("");
     expect(pve.named("bootstrap")).toMatchObject({ status: "stopped", config: { onboot: 0 } });
     await eventually(async () => expect(await answerOn(22623, addressOf("worker-1"))).toMatch(/^master-/));
     for (const name of Object.keys(HOSTS)) {
@@ -52,7 +82,10 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   beforeAll(async () => {
     ({ bench, pve } = await openProxmox(true));
-    Object.assign(pve, { power: withCoreOs(bench, pve.power), nodes: { pve: { status: "online", maxcpu: 32, maxmem: 256 * GIB } } });
+    Object.assign(pve, {
+      power: withCoreOs(bench, pve.power),
+      nodes: { pve: { status: "online", maxcpu: 32, maxmem: 256 * GIB } },
+    });
     pve.stores["local-lvm"].avail = 4000 * GIB;
     const config = configOf(shared("stacks/good/openshift-proxmox.yaml"));
     await startWorld(bench, config["slipway:openshift"]);
@@ -61,7 +94,17 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
       "slipway:downloads": { mirror: "http://192.168.101.1:8800", packages: "http://192.168.101.1:8800/packages" },
     });
     const theirs = "# ours\nprometheusK8s:\n  retention: 30d\n  tolerations: [{ key: theirs, operator: Exists }]\n";
-    await succeed(bench.apply(objectOf("v1", "ConfigMap", "cluster-monitoring-config", { data: { "config.yaml": theirs } }, "openshift-monitoring")));
+    await succeed(
+      bench.apply(
+        objectOf(
+          "v1",
+          "ConfigMap",
+          "cluster-monitoring-config",
+          { data: { "config.yaml": theirs } },
+          "openshift-monitoring",
+        ),
+      ),
+    );
   });
   afterAll(() => bench.close());
 
@@ -74,7 +117,11 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     await Promise.race([waiting, succeed(first.done)]);
     expect(poweredOn(bench)).toEqual(["bootstrap", "master-1", "master-2", "master-3"]);
     const [config, scheduler] = parseAllDocuments(
-      atob(JSON.parse(readFileSync(bench.path(`bootstrap.${DOMAIN}.ign`), "utf8")).storage.files[0].contents.source.split(",")[1]),
+      atob(
+        JSON.parse(readFileSync(bench.path(`bootstrap.${DOMAIN}.ign`), "utf8")).storage.files[0].contents.source.split(
+          ",",
+        )[1],
+      ),
     ).map((document) => document.toJS());
     expect(config.networking.machineNetwork).toEqual([{ cidr: "192.168.101.0/24" }]);
     expect(scheduler.spec.mastersSchedulable).toBe(false);
@@ -86,14 +133,20 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
       expect(await dig(`${name}.${DOMAIN}`)).toBe(addressOf(name));
       expect(await dig(`-x ${addressOf(name)}`)).toBe(`${name}.${DOMAIN}.`);
     }
-    for (const name of ["api", "api-int", "bastion", "console.apps"]) expect(await dig(`${name}.${DOMAIN}`)).toBe(BASTION);
-    expect((await dig(`-x ${BASTION}`)).split("\n").sort()).toEqual(["api-int", "api", "bastion"].map((name) => `${name}.${DOMAIN}.`));
+    for (const name of ["api", "api-int", "bastion", "console.apps"])
+      expect(await dig(`${name}.${DOMAIN}`)).toBe(BASTION);
+    expect((await dig(`-x ${BASTION}`)).split("\n").sort()).toEqual(
+      ["api-int", "api", "bastion"].map((name) => `${name}.${DOMAIN}.`),
+    );
     expect(await dig(`etcd-0.${DOMAIN}`)).toBe("");
   });
 
   test("QEMU guests fetch their own script and kernel under BIOS and UEFI, and a stranger gets nothing", async () => {
     const stranger = await bootGuest(bench, "bios", "02:53:00:00:00:99");
-    for (const [firmware, name] of [["bios", "master-1"], ["uefi", "worker-1"]]) {
+    for (const [firmware, name] of [
+      ["bios", "master-1"],
+      ["uefi", "worker-1"],
+    ]) {
       const guest = await bootGuest(bench, firmware, macOf(name));
       await eventually(async () => {
         const log = await onBastion("cat /var/www/slipway/logs/access");
@@ -102,7 +155,9 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
         }
       }, 180);
       guest.stop();
-      expect(await onBastion(`cat /var/www/slipway/public/mac/${macOf(name).replaceAll(":", "-")}`)).toContain(`/live/${name}-`);
+      expect(await onBastion(`cat /var/www/slipway/public/mac/${macOf(name).replaceAll(":", "-")}`)).toContain(
+        `/live/${name}-`,
+      );
     }
     await eventually(() => expect(stranger.said).toContain("No configuration methods succeeded"));
     stranger.stop();
@@ -127,10 +182,25 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     expect(await refused(bench.pulumi("preview"))).toMatch(/25 hours old and have expired. Run pulumi destroy/);
     await onBastion("touch -d '13 hours ago' /var/lib/slipway/install/settings.json");
 
-    const [worker, bootstrapper] = [`worker-1.${DOMAIN}`, "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper"];
+    const [worker, bootstrapper] = [
+      `worker-1.${DOMAIN}`,
+      "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper",
+    ];
     await ask("foreign", bootstrapper, `intruder.${DOMAIN}`, "kube-apiserver-client-kubelet");
-    await ask("greedy", `system:node:${worker}`, worker, "kubelet-serving", `DNS:${worker},IP:${addressOf("worker-1")},IP:${BASTION}`);
-    await ask("impostor", `system:node:worker-2.${DOMAIN}`, worker, "kubelet-serving", `DNS:${worker},IP:${addressOf("worker-1")}`);
+    await ask(
+      "greedy",
+      `system:node:${worker}`,
+      worker,
+      "kubelet-serving",
+      `DNS:${worker},IP:${addressOf("worker-1")},IP:${BASTION}`,
+    );
+    await ask(
+      "impostor",
+      `system:node:worker-2.${DOMAIN}`,
+      worker,
+      "kubelet-serving",
+      `DNS:${worker},IP:${addressOf("worker-1")}`,
+    );
     rmSync(bench.path("hold"));
     await succeed(bench.up());
     expect(await ignitionSums()).toBe(before);
@@ -145,7 +215,11 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
   test("both rounds of the expected nodes are approved, and the others stay pending and are reported", async () => {
     const { items } = await get("csr");
     expect(items.filter(({ status }) => status.conditions?.[0].reason === "SlipwayInventory")).toHaveLength(10);
-    expect(items.filter(({ status }) => !status.conditions).map(({ metadata }) => metadata.name)).toEqual(["foreign", "greedy", "impostor"]);
+    expect(items.filter(({ status }) => !status.conditions).map(({ metadata }) => metadata.name)).toEqual([
+      "foreign",
+      "greedy",
+      "impostor",
+    ]);
     expect(bench.transcript).toMatch(/foreign stays pending: its subject .*intruder.* is no node/);
     expect(bench.transcript).toContain(`greedy stays pending: it also asks for ["ip:${BASTION}"]`);
     expect(bench.transcript).toContain('impostor stays pending: it comes from "system:node:worker-2');
@@ -153,7 +227,12 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   test("Ignition's own validator takes the live system's config", async () => {
     const folder = await cached(`${CACHE}/ignition`, async (target) => {
-      await run(["bash", "-ec", 'mkdir "$0"; cd "$0"; apt-get -qq update || true; apt-get download ignition; dpkg-deb -x ./*.deb .', target]);
+      await run([
+        "bash",
+        "-ec",
+        'mkdir "$0"; cd "$0"; apt-get -qq update || true; apt-get download ignition; dpkg-deb -x ./*.deb .',
+        target,
+      ]);
     });
     const validator = (await run(["find", folder, "-type", "f", "-name", "ignition-validate"])).trim();
     await run([validator, bench.path(`worker-1.${DOMAIN}.live`)]);
@@ -162,14 +241,21 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   test("HAProxy carries all four ports, to the infra nodes' routers, and bootstrap is gone", async () => {
     expect(await onBastion("oc --kubeconfig /etc/slipway/kubeconfig get --raw /readyz")).toBe("ok");
-    for (const port of [80, 443]) await eventually(async () => expect(await answerOn(port, "192.168.101.1")).toMatch(/^infra-/));
+    for (const port of [80, 443])
+      await eventually(async () => expect(await answerOn(port, "192.168.101.1")).toMatch(/^infra-/));
     await expectBootstrapGone();
   });
 
   test("4.20 has its selectors and tolerations, the user's own settings stay, and the taints came last", async () => {
     const placement = { nodeSelector: { [INFRA]: "" }, tolerations: [TAINT] };
-    expect((await get(...INGRESS)).spec).toMatchObject({ replicas: 2, nodePlacement: { ...placement, nodeSelector: { matchLabels: { [INFRA]: "" } } } });
-    expect((await get("configs.imageregistry.operator.openshift.io/cluster")).spec).toMatchObject({ ...placement, managementState: "Removed" });
+    expect((await get(...INGRESS)).spec).toMatchObject({
+      replicas: 2,
+      nodePlacement: { ...placement, nodeSelector: { matchLabels: { [INFRA]: "" } } },
+    });
+    expect((await get("configs.imageregistry.operator.openshift.io/cluster")).spec).toMatchObject({
+      ...placement,
+      managementState: "Removed",
+    });
     const text = (await get(...MONITORING)).data["config.yaml"];
     expect(text).toContain("# ours");
     expect(parse(text)).toMatchObject({
@@ -179,7 +265,9 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     });
     expect(text).not.toMatch(/grafana|k8sPrometheusAdapter/);
     expect((await get("node", `infra-1.${DOMAIN}`)).spec.taints).toEqual([TAINT]);
-    expect(await bench.kubectl("get", "nodes", "-l", "node-role.kubernetes.io/app", "-o", "name")).toBe(`node/worker-1.${DOMAIN}\nnode/worker-2.${DOMAIN}`);
+    expect(await bench.kubectl("get", "nodes", "-l", "node-role.kubernetes.io/app", "-o", "name")).toBe(
+      `node/worker-1.${DOMAIN}\nnode/worker-2.${DOMAIN}`,
+    );
     expect((await get("scheduler/cluster")).spec.defaultNodeSelector).toBeUndefined();
     expect(existsSync(bench.path("tainted-early"))).toBe(false);
   });
@@ -190,8 +278,14 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     bench.configure({ "slipway:hosts": { worker: { count: 3, skip: [2] } } });
     await succeed(bench.up());
     expect(await ignitionSums()).toBe(sums);
-    expect(await outputs()).toMatchObject({ kubeconfig: before.kubeconfig, kubeadminPassword: before.kubeadminPassword });
-    expect((await bench.readyNodes()).filter((name) => name.startsWith("worker"))).toEqual([`worker-1.${DOMAIN}`, `worker-3.${DOMAIN}`]);
+    expect(await outputs()).toMatchObject({
+      kubeconfig: before.kubeconfig,
+      kubeadminPassword: before.kubeadminPassword,
+    });
+    expect((await bench.readyNodes()).filter((name) => name.startsWith("worker"))).toEqual([
+      `worker-1.${DOMAIN}`,
+      `worker-3.${DOMAIN}`,
+    ]);
     expect(pve.named("worker-2")).toBeUndefined();
     await expectBootstrapGone();
     await bench.expectNoChanges();
@@ -199,33 +293,58 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   test("a changed version is refused", async () => {
     bench.configure({ "slipway:openshift": { version: "4.20.3" } });
-    expect(await refused(bench.up())).toContain("installed with 4.20.2. Put the old value back, and update the cluster with oc adm upgrade");
+    expect(await refused(bench.up())).toContain(
+      "installed with 4.20.2. Put the old value back, and update the cluster with oc adm upgrade",
+    );
   });
 
   test("no secret is in plain state or in any output, and destroy removes every VM", async () => {
     const { kubeadminPassword } = await outputs();
-    expectNoSecrets(textUnder(bench.place.path("state")) + bench.transcript + first.result.said, [kubeadminPassword, ADMIN_TOKEN, "aWQ6cGFzcwo="]);
+    expectNoSecrets(textUnder(bench.place.path("state")) + bench.transcript + first.result.said, [
+      kubeadminPassword,
+      ADMIN_TOKEN,
+      "aWQ6cGFzcwo=",
+    ]);
     await succeed(bench.destroy());
     expect(pve.vms.size).toBe(0);
   });
 
   test("the migration works alone, on an external cluster of 4.8 with logging", async () => {
-    await bench.kubectl("patch", "clusterversion/version", "--type=merge", "-p", '{"status":{"desired":{"version":"4.8.57"}}}');
+    await bench.kubectl(
+      "patch",
+      "clusterversion/version",
+      "--type=merge",
+      "-p",
+      '{"status":{"desired":{"version":"4.8.57"}}}',
+    );
     await bench.kubectl("delete", ...MONITORING);
     await succeed(bench.apply(looseCrd("logging.openshift.io", "ClusterLogging", "Namespaced")));
     const spec = { logStore: { type: "elasticsearch", elasticsearch: { nodeCount: 3 } } };
-    await eventually(() => succeed(bench.apply(objectOf("logging.openshift.io/v1", "ClusterLogging", "instance", { spec }, "openshift-logging"))));
+    await eventually(() =>
+      succeed(
+        bench.apply(objectOf("logging.openshift.io/v1", "ClusterLogging", "instance", { spec }, "openshift-logging")),
+      ),
+    );
     await bench.stack("alone", {
       "slipway:externalCluster": { kubeconfig: "admin.conf" },
       "slipway:infra": { nodes: [1, 2, 3].map((number) => `infra-${number}.${DOMAIN}`), defaultNodeSelector: true },
     });
     await succeed(bench.up());
     const keys = Object.keys(parse((await get(...MONITORING)).data["config.yaml"]));
-    expect(keys.filter((key) => /grafana|Adapter|metricsServer|Plugin/.test(key))).toEqual(["grafana", "k8sPrometheusAdapter"]);
+    expect(keys.filter((key) => /grafana|Adapter|metricsServer|Plugin/.test(key))).toEqual([
+      "grafana",
+      "k8sPrometheusAdapter",
+    ]);
     expect((await get("-n", "openshift-logging", "clusterlogging/instance")).spec).toEqual({
-      logStore: { type: "elasticsearch", elasticsearch: { nodeCount: 3, nodeSelector: { [INFRA]: "" }, tolerations: [TAINT] } },
+      logStore: {
+        type: "elasticsearch",
+        elasticsearch: { nodeCount: 3, nodeSelector: { [INFRA]: "" }, tolerations: [TAINT] },
+      },
     });
-    expect((await get("scheduler/cluster")).spec).toMatchObject({ mastersSchedulable: false, defaultNodeSelector: "node-role.kubernetes.io/app=" });
+    expect((await get("scheduler/cluster")).spec).toMatchObject({
+      mastersSchedulable: false,
+      defaultNodeSelector: "node-role.kubernetes.io/app=",
+    });
     await bench.expectNoChanges();
     await succeed(bench.destroy());
     expect((await get("scheduler/cluster")).spec.defaultNodeSelector).toBeUndefined();

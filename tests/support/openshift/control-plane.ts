@@ -17,13 +17,25 @@ export function looseCrd(group, kind, scope) {
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   const versions = [{ name: "v1", served: true, storage: true, schema }];
   const spec = { group, scope, names: { kind, plural }, versions };
-  return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: { name: `${plural}.${group}` }, spec };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec,
+  };
 }
 
-export const objectOf = (apiVersion, kind, name, more = {}, namespace = undefined) => ({ apiVersion, kind, metadata: { name, namespace }, ...more });
+export const objectOf = (apiVersion, kind, name, more = {}, namespace = undefined) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace },
+  ...more,
+});
 
 export async function startControlPlane(bench, domain, version) {
-  const [kubernetes, etcd] = await Promise.all(["kubernetes", "etcd"].map((name) => registries.programs(name, LAB_VERSIONS[name])));
+  const [kubernetes, etcd] = await Promise.all(
+    ["kubernetes", "etcd"].map((name) => registries.programs(name, LAB_VERSIONS[name])),
+  );
   const request = `openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ca -keyout ca.key -out ca.crt
     -addext subjectAltName=DNS:api.${domain},IP:127.0.0.1`;
   await succeed(bench.run(request.split(/\s+/)));
@@ -59,15 +71,29 @@ export async function startControlPlane(bench, domain, version) {
       ...namespaces.map((name) => objectOf("v1", "Namespace", `openshift-${name}`)),
     ),
   );
-  await bench.kubectl("create", "clusterrolebinding", "requests", "--clusterrole=system:node-bootstrapper", "--group=system:authenticated");
+  await bench.kubectl(
+    "create",
+    "clusterrolebinding",
+    "requests",
+    "--clusterrole=system:node-bootstrapper",
+    "--group=system:authenticated",
+  );
   await bench.kubectl("wait", "--for=condition=Established", "crd", "--all");
   await eventually(() =>
     succeed(
       bench.apply(
         objectOf("config.openshift.io/v1", "ClusterVersion", "version", { status: { desired: { version } } }),
         objectOf("config.openshift.io/v1", "Scheduler", "cluster", { spec: { mastersSchedulable: false } }),
-        objectOf("operator.openshift.io/v1", "IngressController", "default", { spec: { replicas: 2 } }, "openshift-ingress-operator"),
-        objectOf("imageregistry.operator.openshift.io/v1", "Config", "cluster", { spec: { replicas: 1, managementState: "Removed" } }),
+        objectOf(
+          "operator.openshift.io/v1",
+          "IngressController",
+          "default",
+          { spec: { replicas: 2 } },
+          "openshift-ingress-operator",
+        ),
+        objectOf("imageregistry.operator.openshift.io/v1", "Config", "cluster", {
+          spec: { replicas: 1, managementState: "Removed" },
+        }),
       ),
     ),
   );

@@ -27,7 +27,11 @@ export class CoreOs {
 
   /** Answers with its own name, so that a test can tell where the balancer went. */
   answerOn(port, isOn = true) {
-    if (isOn) return this.listen(port, createServer((socket) => socket.on("error", () => {}).end(this.name)));
+    if (isOn)
+      return this.listen(
+        port,
+        createServer((socket) => socket.on("error", () => {}).end(this.name)),
+      );
     this.servers.get(port)?.close();
     this.servers.delete(port);
   }
@@ -43,7 +47,8 @@ export class CoreOs {
     const live = await this.download(/ignition.config.url=(\S+)/.exec(script)[1]);
     const settings = JSON.parse(atob(JSON.parse(live).storage.files[0].contents.source.split(",")[1]));
     const ignition = await this.download(settings["ignition-url"]);
-    if (settings["ignition-hash"] !== `sha256-${createHash("sha256").update(ignition).digest("hex")}`) throw new Error("wrong hash");
+    if (settings["ignition-hash"] !== `sha256-${createHash("sha256").update(ignition).digest("hex")}`)
+      throw new Error("wrong hash");
     writeFileSync(`${this.name}.live`, live);
     writeFileSync(`${this.name}.ign`, ignition);
     return /config\/(\w+)/.exec(ignition)?.[1] ?? "bootstrap";
@@ -53,7 +58,10 @@ export class CoreOs {
     execFileSync("ip", ["address", "replace", `${this.address}/24`, "dev", "lab"]);
     this.role = await this.install(bastion, mac);
     if (this.role !== "worker") {
-      this.listen(6443, createServer((near) => pipeline(near, connect(16443, "127.0.0.1"), near, () => {})));
+      this.listen(
+        6443,
+        createServer((near) => pipeline(near, connect(16443, "127.0.0.1"), near, () => {})),
+      );
       this.answerOn(22623);
     }
     if (this.role !== "bootstrap") await this.join();
@@ -62,7 +70,9 @@ export class CoreOs {
   async certificate(user, signer, usage, ...options) {
     const subject = ["-subj", `/O=system:nodes/CN=system:node:${this.name}`, "-keyout", `${this.name}.key`];
     const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"];
-    const request = execFileSync("openssl", ["req", "-new", ...key, ...subject, ...options], { stdio: "pipe" }).toString("base64");
+    const request = execFileSync("openssl", ["req", "-new", ...key, ...subject, ...options], {
+      stdio: "pipe",
+    }).toString("base64");
     const spec = { request, signerName: `kubernetes.io/${signer}`, usages: ["digital signature", usage] };
     const as = [["Impersonate-User", user], ...(user === BOOTSTRAPPER ? [] : [["Impersonate-Group", "system:nodes"]])];
     const made = await api("POST", REQUESTS, { metadata: { generateName: "csr-" }, spec }, as);
@@ -71,7 +81,8 @@ export class CoreOs {
       if (status.certificate) return atob(status.certificate);
       // The bootstrap machine approves the masters' requests.
       const conditions = [{ type: "Approved", status: "True", reason: "Bootstrap" }];
-      if (this.role === "master" && !status.conditions) await api("PATCH", `${path}/approval`, { status: { conditions } });
+      if (this.role === "master" && !status.conditions)
+        await api("PATCH", `${path}/approval`, { status: { conditions } });
     }
   }
 
@@ -87,7 +98,10 @@ export class CoreOs {
     });
     const names = ["-addext", `subjectAltName=DNS:${this.name},IP:${this.address}`];
     const cert = await this.certificate(`system:node:${this.name}`, "kubelet-serving", "server auth", ...names);
-    this.listen(10250, createWebServer({ cert, key: readFileSync(`${this.name}.key`) }, (_, response) => response.end("ok")));
+    this.listen(
+      10250,
+      createWebServer({ cert, key: readFileSync(`${this.name}.key`) }, (_, response) => response.end("ok")),
+    );
   }
 
   switchOff() {

@@ -19,9 +19,15 @@ async function stockMirror(bench, openshift, kubeconfig) {
     bench.write(inMirror(location), `the ${part}`);
     return [part, { location, sha256: sumOf(`the ${part}`) }];
   });
-  const stream = { architectures: { x86_64: { artifacts: { metal: { formats: { pxe: Object.fromEntries(parts) } } } } } };
+  const stream = {
+    architectures: { x86_64: { artifacts: { metal: { formats: { pxe: Object.fromEntries(parts) } } } } },
+  };
   const settings = `\nADMIN_KUBECONFIG=${btoa(kubeconfig)} STREAM=${btoa(JSON.stringify(stream))}\n`;
-  bench.write("openshift-install", readFileSync(join(__dirname, "openshift-install"), "utf8").replace("\n", settings), 0o755);
+  bench.write(
+    "openshift-install",
+    readFileSync(join(__dirname, "openshift-install"), "utf8").replace("\n", settings),
+    0o755,
+  );
   const folders = { oc: await conda("4.20.2", "openshift-cli"), "openshift-install": bench.folder };
   let list = "";
   for (const { url, sums, programs } of openshiftArtifacts({ openshift })) {
@@ -56,6 +62,9 @@ export function withCoreOs(bench, labPower) {
     switchOn(bench, config.name, [...Buffer.from(mac.replaceAll(":", ""), "hex").subarray(2)].join("."), mac);
   };
   const own = { start, stop: switchOff, erase: switchOff };
-  const either = (action) => (vm, ...more) => (vm.config.ipconfig0 ? labPower : own)[action](vm, ...more);
+  const either =
+    (action) =>
+    (vm, ...more) =>
+      (vm.config.ipconfig0 ? labPower : own)[action](vm, ...more);
   return Object.fromEntries(Object.keys(own).map((action) => [action, either(action)]));
 }

@@ -8,7 +8,9 @@ let count = 0;
 export async function bootGuest(bench, firmware, mac, ...more) {
   await needPackages({ "qemu-system-x86_64": "qemu-system-x86", [OVMF]: "ovmf", "/usr/lib/ipxe/qemu": "ipxe-qemu" });
   const tap = `guest${count++}`;
-  await succeed(bench.run(["ip", "-batch", "-"], { input: `tuntap add ${tap} mode tap\nlink set ${tap} master lab up\n` }));
+  await succeed(
+    bench.run(["ip", "-batch", "-"], { input: `tuntap add ${tap} mode tap\nlink set ${tap} master lab up\n` }),
+  );
   // Under UEFI the card has no ROM, so the firmware's own PXE must fetch iPXE by TFTP.
   const own = firmware === "uefi" ? `,romfile= -bios ${OVMF} -device virtio-rng-pci` : "";
   const line = `qemu-system-x86_64 -accel tcg -m 512 -nographic -no-reboot -netdev tap,id=n,ifname=${tap},script=no,downscript=no

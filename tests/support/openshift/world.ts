@@ -14,10 +14,15 @@ const machines = new Map();
 
 function power() {
   const on = readdirSync("on");
-  for (const file of on.filter((name) => !machines.has(name) && (name.startsWith("bootstrap") || !existsSync("hold")))) {
+  for (const file of on.filter(
+    (name) => !machines.has(name) && (name.startsWith("bootstrap") || !existsSync("hold")),
+  )) {
     const { name, address, bastion, mac } = JSON.parse(readFileSync(`on/${file}`, "utf8"));
     machines.set(file, new CoreOs(name, address));
-    machines.get(file).boot(bastion, mac).catch((error) => console.log(`${name} did not boot: ${error.message}`));
+    machines
+      .get(file)
+      .boot(bastion, mac)
+      .catch((error) => console.log(`${name} did not boot: ${error.message}`));
   }
   for (const [file, machine] of machines) {
     if (on.includes(file)) continue;
@@ -32,14 +37,18 @@ async function place(nodes, namespace, labels, selector = {}) {
   const wanted = fits.map(({ metadata }) => metadata.name).slice(-2);
   const path = `/api/v1/namespaces/${namespace}/pods`;
   const running = (await api("GET", path)).items.map(({ metadata }) => metadata.name);
-  const [missing, surplus] = [wanted.find((name) => !running.includes(name)), running.find((name) => !wanted.includes(name))];
+  const [missing, surplus] = [
+    wanted.find((name) => !running.includes(name)),
+    running.find((name) => !wanted.includes(name)),
+  ];
   if (missing) {
     const ownerReferences = [{ apiVersion: "stand.in/v1", kind: "ReplicaSet", name: "owner", uid: "0" }];
     const spec = { nodeName: missing, terminationGracePeriodSeconds: 0, containers: [{ name: "main", image: "none" }] };
     await api("POST", path, { metadata: { name: missing, labels, ownerReferences }, spec });
     await api("PATCH", `${path}/${missing}/status`, { status: { conditions: READY } });
   } else if (surplus) {
-    if (nodes.some(({ spec }) => spec.taints?.some(({ key }) => key === INFRA))) writeFileSync("tainted-early", surplus);
+    if (nodes.some(({ spec }) => spec.taints?.some(({ key }) => key === INFRA)))
+      writeFileSync("tainted-early", surplus);
     await api("DELETE", `${path}/${surplus}`);
   }
   return running;
@@ -50,18 +59,32 @@ async function operate() {
   const having = (label) => all.filter(({ metadata }) => label in (metadata.labels ?? {}));
   const workers = having("node-role.kubernetes.io/worker").filter(({ spec }) => !spec.unschedulable);
   if (having("node-role.kubernetes.io/master").length === 3) {
-    await api("POST", "/api/v1/namespaces/kube-system/configmaps", { metadata: { name: "bootstrap" }, data: { status: "complete" } });
+    await api("POST", "/api/v1/namespaces/kube-system/configmaps", {
+      metadata: { name: "bootstrap" },
+      data: { status: "complete" },
+    });
   }
   const conditions = [{ type: "Available", status: workers.length > 1 ? "True" : "False" }];
   await api("PATCH", "/apis/config.openshift.io/v1/clusterversions/version", { status: { conditions } });
-  await api("PATCH", "/apis/machineconfiguration.openshift.io/v1/machineconfigpools/infra/status", { status: { readyMachineCount: having(INFRA).length } });
+  await api("PATCH", "/apis/machineconfiguration.openshift.io/v1/machineconfigpools/infra/status", {
+    status: { readyMachineCount: having(INFRA).length },
+  });
 
-  const { spec } = await api("GET", "/apis/operator.openshift.io/v1/namespaces/openshift-ingress-operator/ingresscontrollers/default");
+  const { spec } = await api(
+    "GET",
+    "/apis/operator.openshift.io/v1/namespaces/openshift-ingress-operator/ingresscontrollers/default",
+  );
   const label = { "ingresscontroller.operator.openshift.io/deployment-ingresscontroller": "default" };
   const routers = await place(workers, "openshift-ingress", label, spec.nodePlacement?.nodeSelector.matchLabels);
-  for (const machine of machines.values()) for (const port of [80, 443]) machine.answerOn(port, routers.includes(machine.name));
+  for (const machine of machines.values())
+    for (const port of [80, 443]) machine.answerOn(port, routers.includes(machine.name));
   const config = await api("GET", "/api/v1/namespaces/openshift-monitoring/configmaps/cluster-monitoring-config");
-  await place(workers, "openshift-monitoring", {}, parse(config?.data["config.yaml"] ?? "")?.prometheusK8s?.nodeSelector);
+  await place(
+    workers,
+    "openshift-monitoring",
+    {},
+    parse(config?.data["config.yaml"] ?? "")?.prometheusK8s?.nodeSelector,
+  );
 }
 
 void serveMirror("mirror", "0.0.0.0", 8800).then(async () => {

@@ -1,0 +1,93 @@
+/** Brings each kind of file, by the mirrors and the proxy that the stack names. */
+import { readFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { PACKAGES_FILE, downloadPath, imagePath } from "../../components/bundle/contents";
+import { sumOf } from "../../components/bundle/lock";
+import type { Descriptor } from "../../components/images/archive";
+import { crane } from "../../components/images/crane";
+import { writeIndex } from "../../components/images/layout";
+import { nameIn, partsOf } from "../../components/images/names";
+import type { Artifact } from "../../components/steps/artifacts";
+import { Refusal, messageOf, refuse, type Cluster, type Downloads } from "../../core/config";
+import { SECRET } from "../../core/config/secrets";
+import { run } from "../../lab/run";
+import { ARCHITECTURE } from "../../lab/supply/source";
+import type { Shelf } from "./shelf";
+
+export function addArtifact(
+  shelf: Shelf,
+  { url, sums, sha256 }: Artifact,
+  { mirror, checksums }: Downloads,
+): Promise<void> {
+  const pin = checksums[url] ?? checksums[basename(url)] ?? sha256;
+  const get = (from: string, ...more: string[]): Promise<string> => {
+    const source = mirror ? from.replace("https:/", mirror) : from;
+    return run(["curl", "-sSfLg", "--retry", "3", "--connect-timeout", "15", ...more, source]).catch((error: unknown) =>
+      refuse(
+        source,
+        `it cannot be downloaded (${messageOf(error).split("\n").at(-1)})`,
+        "Run this again, or set downloads.mirror",
+      ),
+    );
+  };
+  return shelf.put(downloadPath(url), [url, pin ?? []].flat().join(" "), async (target) => {
+    await get(url, "--output", target);
+    const found = await sumOf(target);
+    if (!(pin ?? (sums ? await get(sums) : "")).includes(found)) {
+      refuse(
+        url,
+        `its checksum ${found} is not the one that is ${pin ? "pinned" : "published"}`,
+        "Check its source, and downloads.checksums",
+      );
+    }
+  });
+}
+
+export function addImage(shelf: Shelf, name: string, registries: Cluster["containerd"]["registries"]): Promise<void> {
+  const { host, digest } = partsOf(name);
+  return shelf.put(imagePath(name), name, async (target) => {
+    const failures: string[] = [];
+    for (const url of [...(registries[host]?.mirrors ?? []), `https://${host}`].map((each) => new URL(each))) {
+      const address = url.host + url.pathname.replace(/^\/v2\b|\/$/g, "");
+      const layout = join(dirname(target), `layout-${failures.length}`);
+      // With no passphrase a secure value cannot be read, and crane takes the user's own Docker login.
+      const [user, password, ca] = (["username", "password", "ca"] as const)
+        .map((key) => registries[url.host]?.[key])
+        .map((value) => (value === SECRET ? undefined : value));
+      // One platform of an index would have another digest than the name asks for.
+      const flags = [
+        ...(digest ? [] : [`--platform=linux/${ARCHITECTURE}`]),
+        ...(url.protocol === "http:" ? ["--insecure"] : []),
+      ];
+      try {
+        await crane(
+          { address, user: password && user, password, ca },
+          ["pull", "--format=oci", ...flags, nameIn(address, name), layout],
+          shelf.folder,
+        );
+      } catch (error) {
+        if (error instanceof Refusal) throw error;
+        failures.push(messageOf(error));
+        continue;
+      }
+      const [{ mediaType, digest: found, size }] = (
+        JSON.parse(readFileSync(join(layout, "index.json"), "utf8")) as { manifests: [Descriptor] }
+      ).manifests;
+      writeIndex(layout, name, { mediaType, digest: found, size });
+      await run(["tar", "--create", "--file", target, "--directory", layout, "."]);
+      return { mediaType, digest: found, size };
+    }
+    return refuse(
+      name,
+      `it cannot be pulled (${failures.join("; ")})`,
+      "Put its archive in its module's images folder, or name a mirror under containerd.registries",
+    );
+  });
+}
+
+/** @param needs Each as "PROOF DEB RPM". */
+export function addPackages(shelf: Shelf, needs: readonly string[], { packages = "" }: Downloads): Promise<void> {
+  return shelf.put(PACKAGES_FILE, needs.join("\n"), async (target) => {
+    await run(["bash", join(__dirname, "packages.sh"), target, packages, ...needs]);
+  });
+}

@@ -1,0 +1,17 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export const ROOT = join(__dirname, "../..");
+
+/** The files that make a folder a Pulumi project which runs the installed Slipway. */
+export function projectFiles(): Record<string, string> {
+  return {
+    "Pulumi.yaml": readFileSync(join(ROOT, "Pulumi.yaml"), "utf8").replace("index.ts", "index.js"),
+    "index.js": 'module.exports = require("slipway/index.ts");\n',
+  };
+}
+
+export function writeProject(folder: string): void {
+  const files = { ...projectFiles(), "package.json": '{ "private": true }\n' };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+}

@@ -1,0 +1,34 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- Each command loads only its own code, so that all start fast. */
+const MODULES = {
+  check: () => require("./check") as typeof import("./check"),
+  lab: () => require("./lab") as typeof import("./lab"),
+  verify: () => require("./verify") as typeof import("./verify"),
+  access: () => require("./access") as typeof import("./access"),
+  kubeconfig: () => require("./kubeconfig") as typeof import("./kubeconfig"),
+  "init-node": () => require("./init-node") as typeof import("./init-node"),
+  wipe: () => require("./wipe") as typeof import("./wipe"),
+  status: () => require("./status") as typeof import("./status"),
+  reboot: () => require("./reboot") as typeof import("./reboot"),
+  backup: () => require("./backup") as typeof import("./backup"),
+  restore: () => require("./restore") as typeof import("./restore"),
+  adopt: () => require("./adopt") as typeof import("./adopt"),
+  bundle: () => require("./bundle") as typeof import("./bundle"),
+  internal: () => require("./internal") as typeof import("./internal"),
+  errand: () => require("../components/errands/errand") as typeof import("../components/errands/errand"),
+  crane: () => require("../components/images/crane") as typeof import("../components/images/crane"),
+  images: () => require("../components/images/load") as typeof import("../components/images/load"),
+  bootstrap: () =>
+    require("../components/openshift-install/bootstrap") as typeof import("../components/openshift-install/bootstrap"),
+  nodes: () =>
+    require("../components/openshift-install/nodes") as typeof import("../components/openshift-install/nodes"),
+  push: () => require("../components/hosts/push") as typeof import("../components/hosts/push"),
+  vms: () => require("../components/proxmox-vms/actions") as typeof import("../components/proxmox-vms/actions"),
+  network: () => require("../lab/lab") as typeof import("../lab/lab"),
+  place: () => require("../lab/place") as typeof import("../lab/place"),
+  machines: () => require("../lab/machines") as typeof import("../lab/machines"),
+};
+
+type Modules = typeof MODULES;
+
+export const load = <Name extends keyof Modules>(name: Name): ReturnType<Modules[Name]> =>
+  MODULES[name]() as ReturnType<Modules[Name]>;

@@ -1,0 +1,47 @@
+/** What a stack needs in its bundle, and where in it each thing lies. */
+import { isNode, type Cluster, type ExternalCluster, type Host } from "../../core/config";
+import { BUSYBOX_IMAGE } from "../../core/config/applications";
+import type { Plan } from "../../core/plan";
+import { downloads, needs } from "../host-runtime/prepare";
+import { fullImageName } from "../images/names";
+import { CONTROL_PLANE_PROGRAMS, artifactsOf, systemImages, type Artifact } from "../steps/artifacts";
+
+export type Versioned = Pick<Plan, "cluster" | "versions">;
+
+export const PACKAGES_FILE = "packages.tar";
+export const downloadPath = (url: string): string => url.replace("https://", "downloads/");
+export const imagePath = (name: string): string => `images/${name.replace(/[:@]/g, "/")}.tar`;
+
+/** With each one's `url` and `sums` for that architecture. The user's own builds are not among them. */
+export function artifactsFor(plan: Versioned, host: Host, architecture: string): Artifact[] {
+  const hasCalico = plan.cluster.kubernetes.cni === "calico" && host.roles.includes("control-plane");
+  const own = (pattern: string): string => pattern.replaceAll("{arch}", architecture);
+  return [...downloads(plan, host), ...(hasCalico ? [artifactsOf(plan.versions).calico] : [])]
+    .filter(({ url }) => url.startsWith("https://"))
+    .map((artifact) => ({ ...artifact, url: own(artifact.url), sums: artifact.sums && own(artifact.sums) }));
+}
+
+/** Each as "PROOF DEB RPM". */
+export function packagesFor(cluster: Cluster): string[] {
+  return [...new Set(cluster.hosts.flatMap((host) => needs(cluster, host)))].sort();
+}
+
+/** Those that the registry and the probes run, and so cannot come from the registry. */
+export function helperImages({ registry, modules }: Cluster | ExternalCluster): string[] {
+  return [modules?.probeImage ?? BUSYBOX_IMAGE, ...(registry?.type === "internal" ? [registry.image] : [])].map(
+    fullImageName,
+  );
+}
+
+export function imagesFor({ cluster, versions }: Versioned, host: Host): string[] {
+  if (!isNode(host)) return [];
+  const { method, cni } = cluster.kubernetes;
+  const { pause, coredns, calico } = systemImages(versions);
+  const hasStaticPods = method === "kubeadm" && host.roles.includes("control-plane");
+  const programs = hasStaticPods ? CONTROL_PLANE_PROGRAMS : [];
+  return [
+    ...new Set([pause, coredns, BUSYBOX_IMAGE, ...helperImages(cluster)]),
+    ...programs.map((program) => `registry.k8s.io/${program}:v${versions.kubernetes}`),
+    ...(cni === "calico" ? calico : []),
+  ];
+}

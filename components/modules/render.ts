@@ -1,0 +1,118 @@
+/** Turns a module's chart and manifests into objects, with no cluster. */
+import { existsSync, readdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { Refusal, messageOf, refuse, type Text } from "../../core/config";
+import { readText } from "../../core/config/files";
+import { overlay } from "../../core/config/hosts";
+import { isMapping } from "../../core/config/parse";
+import { MAKE_AGAIN } from "../bundle/lock";
+import { withSpace } from "../images/layout";
+import type { KubeObject } from "../kube-objects/object";
+import { sha256 } from "../steps/spec";
+import { runTool } from "../tools";
+import { documentsOf, type Module, type RemoteChart } from "./catalog";
+
+export const PULL_SECRET = "slipway-registry";
+
+export interface Surroundings {
+  /** The registry's address. */
+  readonly registry?: string;
+  readonly ingressDomainSuffix?: string;
+  readonly kubernetesVersion?: string;
+  readonly bundle?: string;
+}
+
+export const chartPath = ({ repository, name, version }: RemoteChart): string =>
+  `charts/${name}-${version}-${sha256(repository).slice(0, 8)}.tgz`;
+
+export async function pullChart(
+  { repository, name, version }: RemoteChart,
+  target: string,
+  scratch: string,
+  bundle?: string,
+): Promise<void> {
+  const source = repository.startsWith("oci:") ? [`${repository}/${name}`] : [name, `--repo=${repository}`];
+  await runTool("helm", ["pull", ...source, `--version=${version}`, `--destination=${scratch}`], { bundle });
+  renameSync(join(scratch, readdirSync(scratch).find((file) => file.endsWith(".tgz")) ?? ""), target);
+}
+
+/** Works on parsed values, so that no text that is put in can become YAML. */
+function filledIn(value: unknown, variables: Partial<Text>, where: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => filledIn(item, variables, where));
+  if (isMapping(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, filledIn(item, variables, where)]));
+  if (typeof value !== "string") return value;
+  return value.replace(/\$\{(SLIPWAY_\w+)\}/g, (whole, name: string) => {
+    const known = Object.keys(variables).filter((key) => variables[key] !== undefined);
+    return (
+      variables[name] ??
+      refuse(where, `this stack gives no ${whole}`, `Set its stack key, or use one of ${known.join(", ")}`)
+    );
+  });
+}
+
+function objectsOf(documents: readonly unknown[], where: string): KubeObject[] {
+  return (documents as Partial<KubeObject>[]).flatMap((document, index) => {
+    if (document.kind?.endsWith?.("List") && Array.isArray(document.items)) return objectsOf(document.items, where);
+    if ([document.apiVersion, document.kind, document.metadata?.name].every((each) => typeof each === "string"))
+      return [document as KubeObject];
+    return refuse(
+      where,
+      `its document ${index + 1} is no Kubernetes object`,
+      "Give it an apiVersion, a kind and a metadata.name",
+    );
+  });
+}
+
+/** The hooks of an install are ordinary objects here. The others would run at the wrong time. */
+const isInstalled = ({ metadata }: KubeObject): boolean =>
+  /install/.test(metadata.annotations?.["helm.sh/hook"] ?? "install");
+
+async function chartText(
+  module: Module,
+  chart: string | RemoteChart,
+  values: unknown,
+  { kubernetesVersion, bundle }: Surroundings,
+): Promise<string> {
+  const flags = [
+    `--namespace=${module.namespace}`,
+    "--include-crds",
+    "--values=-",
+    ...(kubernetesVersion ? [`--kube-version=${kubernetesVersion}`] : []),
+  ];
+  const template = (path: string): Promise<string> =>
+    runTool("helm", ["template", ...flags, "--", module.name, path], { bundle, input: JSON.stringify(values) });
+  if (typeof chart === "string") return template(chart);
+  if (bundle !== undefined) {
+    const path = join(bundle, chartPath(chart));
+    return existsSync(path)
+      ? template(path)
+      : refuse("slipway:downloads.bundle", `it lacks the chart ${chart.name} ${chart.version}`, MAKE_AGAIN);
+  }
+  return withSpace(async (folder) => {
+    await pullChart(chart, join(folder, "chart"), folder);
+    return template(join(folder, "chart"));
+  });
+}
+
+export async function renderModule(module: Module, surroundings: Surroundings): Promise<KubeObject[]> {
+  const { registry, ingressDomainSuffix } = surroundings;
+  const variables = {
+    SLIPWAY_NAMESPACE: module.namespace,
+    SLIPWAY_REGISTRY: registry,
+    SLIPWAY_INGRESS_DOMAIN_SUFFIX: ingressDomainSuffix,
+  };
+  const plain = module.manifests.flatMap((file) =>
+    objectsOf(filledIn(documentsOf(readText(file), file), variables, file) as unknown[], file),
+  );
+  if (module.chart === undefined) return plain;
+
+  const where = `the chart of ${module.folder}`;
+  const slipway = { registry, ingressDomainSuffix, pullSecret: registry && PULL_SECRET };
+  const values = overlay({ global: { slipway } }, filledIn(module.values, variables, where) as Text);
+  const text = await chartText(module, module.chart, values, surroundings).catch((error: unknown) => {
+    if (error instanceof Refusal) throw error;
+    return refuse(where, `Helm cannot render it (${messageOf(error)})`, "Correct the chart, or its values");
+  });
+  return [...objectsOf(documentsOf(text, where), where).filter(isInstalled), ...plain];
+}
