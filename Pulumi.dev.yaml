@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stack.schema.json
 # Three machines in the local lab. `npm start` builds this stack.
 config:
   slipway:machines: { provider: lab }

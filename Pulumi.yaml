@@ -1,9 +1,8 @@
 name: slipway
-description: On-premises Kubernetes clusters over SSH
-main: index.ts
+description: On-premises Kubernetes and OpenShift clusters over SSH
+main: program.js
 runtime:
   name: nodejs
   options:
-    # tsx strips the types and checks nothing, which saves every run several seconds.
+    # The program strips its own types and checks nothing, which saves every run several seconds.
     typescript: false
-    nodeargs: --require tsx/cjs

@@ -9,6 +9,16 @@ const program = new Command("slipway").description("Builds and runs on-premises 
 program.enablePositionalOptions().showHelpAfterError();
 
 program
+  .command("init")
+  .description("make this folder a Slipway project, whose npm start builds the lab cluster")
+  .addOption(new Option("--example <name>", "also start Pulumi.prod.yaml from one of the layouts").conflicts("from"))
+  .option("--from <path>", "also convert a kubespray or kubeasz inventory, or a k0sctl.yaml, to Pulumi.prod.yaml")
+  .action((options) => load("init").init(options));
+program
+  .command("schema")
+  .description("print the JSON Schema of a stack file, for editors")
+  .action(() => console.log(JSON.stringify(load("schema").jsonSchema(), undefined, 2)));
+program
   .command("check <file>")
   .description("validate a stack file, with no Pulumi, network or passphrase")
   .option("--json", "print the resolved cluster, with secrets masked")

@@ -1,5 +1,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- Each command loads only its own code, so that all start fast. */
 const MODULES = {
+  init: () => require("./init") as typeof import("./init"),
+  schema: () => require("../core/config/json-schema") as typeof import("../core/config/json-schema"),
   check: () => require("./check") as typeof import("./check"),
   lab: () => require("./lab") as typeof import("./lab"),
   verify: () => require("./verify") as typeof import("./verify"),

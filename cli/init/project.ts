@@ -6,8 +6,8 @@ export const ROOT = join(__dirname, "../..");
 /** The files that make a folder a Pulumi project which runs the installed Slipway. */
 export function projectFiles(): Record<string, string> {
   return {
-    "Pulumi.yaml": readFileSync(join(ROOT, "Pulumi.yaml"), "utf8").replace("index.ts", "index.js"),
-    "index.js": 'module.exports = require("slipway/index.ts");\n',
+    "Pulumi.yaml": readFileSync(join(ROOT, "Pulumi.yaml"), "utf8"),
+    "program.js": 'module.exports = require("slipway/program.js");\n',
   };
 }
 

@@ -23,7 +23,7 @@ const auditPolicy = {
 
 function units(cluster: Cluster, host: Host): HostFile[] {
   return Object.entries(controlPlaneFlags(cluster, host)).map(([name, flags]) =>
-    serviceFile({ name, description: name, command: [`/usr/local/bin/${name}`, ...flagsOf(flags)] }),
+    serviceFile({ name, description: name, mode: "600", command: [`/usr/local/bin/${name}`, ...flagsOf(flags)] }),
   );
 }
 

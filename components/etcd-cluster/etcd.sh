@@ -74,6 +74,10 @@ own_tree "$data"
 chmod 700 "$data"
 install_downloads
 write_given_files
+if [[ -n ${setting[user]:-} ]]; then
+  id "${setting[user]}" &>/dev/null || useradd --system --user-group --home-dir "$data" --shell /sbin/nologin "${setting[user]}"
+  chown "${setting[user]}" /etc/etcd/pki/member.key
+fi
 own file "$first_start"
 own file /etc/etcd/started.env
 keep installed/etcd "${setting[version]}"

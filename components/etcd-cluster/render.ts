@@ -13,7 +13,7 @@ export const LOCAL_MEMBER = "https://127.0.0.1:2379";
 export const clientUrl = ({ address }: Host): string => `https://${address}:2379`;
 export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/etcd`;
 
-function unit(host: Host): HostFile {
+function unit(host: Host, user?: string): HostFile {
   const peerUrl = `https://${host.address}:2380`;
   const tls = (prefix: string): [string, string][] => [
     [`${prefix}cert-file`, CERT],
@@ -34,14 +34,17 @@ function unit(host: Host): HostFile {
   return serviceFile({
     name: "etcd",
     description: "etcd",
+    mode: "600",
     command: ["/usr/local/bin/etcd", ...flagsOf(flags)],
     unit: [`RequiresMountsFor=${dataOf(host)}`],
     service: [
       "Type=notify",
+      // A restore leaves the data to root.
+      ...(user ? [`User=${user}`, "NoNewPrivileges=yes", `ExecStartPre=+/bin/chown -R ${user}: ${dataOf(host)}`] : []),
       "EnvironmentFile=-/etc/etcd/first-start.env",
       // With no data etcd would found an empty cluster, so it starts only when it has data or has been told to.
       `ExecStartPre=/usr/bin/test -d ${dataOf(host)}/member/wal -o -e /etc/etcd/first-start.env`,
-      "ExecStartPost=-/bin/sh -c 'mv /etc/etcd/first-start.env /etc/etcd/started.env 2>/dev/null'",
+      `ExecStartPost=-${user ? "+" : ""}/bin/sh -c 'mv /etc/etcd/first-start.env /etc/etcd/started.env 2>/dev/null'`,
       "TimeoutStartSec=infinity",
       // It waits seconds for open watches, and serves nobody meanwhile. Its log makes a kill harmless.
       "TimeoutStopSec=1",
@@ -72,7 +75,7 @@ function taskOf({ founded, etcd }: Plan, { name }: Host): Pick<StepSpec, "note" 
 
 export function memberStep(plan: Plan, host: Host): StepSpec {
   const { cluster, versions } = plan;
-  const { backup } = cluster.etcd;
+  const { backup, user } = cluster.etcd;
   const members = withRole(cluster, "etcd");
   return {
     name: "etcd",
@@ -84,9 +87,10 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       peer: members.filter((member) => member.name !== host.name).map((member) => member.address),
       founders: initialCluster(members),
       schedule: backup?.schedule,
+      user,
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
-    files: [unit(host), ...(backup ? schedule(backup) : [])],
+    files: [unit(host, user), ...(backup ? schedule(backup) : [])],
   };
 }
 

@@ -42,6 +42,7 @@ function unit(cluster: Cluster, host: Host): HostFile {
   return serviceFile({
     name: "kubelet",
     description: "kubelet",
+    mode: "600",
     command: ["/usr/local/bin/kubelet", ...flagsOf(flags)],
     unit: ["Wants=containerd.service", "After=containerd.service"],
     service: [

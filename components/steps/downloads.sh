@@ -34,7 +34,16 @@ published_sum() {
   fi
 }
 
-sum_of() { sha256sum <"$1" | cut -c -64; }
+# OpenSSL uses the processor's own SHA instructions, which Debian's sha256sum does not, but is slower to start.
+sum_of() {
+  local said
+  if [[ $1 == */bin/* || $1 == */cache/* || $1 == */download ]] && hash openssl 2>/dev/null; then
+    said=$(openssl dgst -sha256 -r <"$1")
+  else
+    said=$(sha256sum <"$1")
+  fi
+  echo "${said:0:64}"
+}
 
 cache_path() { echo "$state/cache/$(printf %s "$1" | sha256sum | cut -c -16)-${1##*/}"; }
 

@@ -30,9 +30,9 @@ own_file() {
 }
 
 track() {
-  local sum
-  sum=$(sha256sum <"$1")
-  record file "$(stat -c %a "$1")" "${sum%% *}" "$(stat -c %s:%.9Z:%i "$1")" "$1"
+  local sum facts
+  sum=$(sum_of "$1") facts=$(stat -c '%a %s:%.9Z:%i' "$1")
+  record file "${facts% *}" "$sum" "${facts#* }" "$1"
 }
 
 # place MODE PATH SOURCE

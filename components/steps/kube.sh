@@ -4,7 +4,7 @@ declare note
 
 kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=30s "$@"; }
 
-apply() { kube apply --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
+apply() { kube apply --validate=false --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
 
 # Has no effect on a second run of one revision, whose note is empty.
 joiners() { tr , ' ' <<<"$note"; }

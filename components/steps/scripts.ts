@@ -28,9 +28,11 @@ export interface Scripts {
   readonly packed: string;
 }
 
+/** State holds this twice for each host, and Pulumi writes all of state at every step, so it is kept small. */
 function pack(chosen: readonly string[]): Scripts {
   const names = chosen.map((path) => basename(path)).sort();
-  const unpacker = names.map((name) => `printf %s ${quote(scriptText(name))} >${quote(name)}\n`).join("");
+  const withoutComments = (name: string): string => scriptText(name).replace(/^ *# .*\n/gm, "");
+  const unpacker = names.map((name) => `printf %s ${quote(withoutComments(name))} >${quote(name)}\n`).join("");
   return {
     directory: `/var/lib/slipway/scripts/${sha256(unpacker).slice(0, 12)}`,
     // Node's own zlib gives other bytes in other releases, which would be a diff.
@@ -38,7 +40,14 @@ function pack(chosen: readonly string[]): Scripts {
   };
 }
 
-const OF_KUBERNETES = pack(shipped.filter((path) => !path.startsWith("openshift-")));
-const OF_BASTION = pack(shipped.filter((path) => /^(openshift-|steps\/|host-runtime\/)/.test(path)));
+const packOf = (pattern: RegExp): Scripts => pack(shipped.filter((path) => pattern.test(path)));
+const OF_BASTION = packOf(/^(openshift-|steps\/|host-runtime\/)/);
+const OF_WORKER = packOf(
+  /^(steps|host-runtime|images|api-endpoint|flannel-network)\/|\/(binaries|kubelet|kube-proxy)\.sh$/,
+);
+const OF_OTHERS = packOf(/^(?!openshift-)/);
 
-export const scriptsFor = ({ roles }: Host): Scripts => (roles.includes("bastion") ? OF_BASTION : OF_KUBERNETES);
+export function scriptsFor({ roles }: Host): Scripts {
+  if (roles.includes("bastion")) return OF_BASTION;
+  return roles.join() === "worker" ? OF_WORKER : OF_OTHERS;
+}

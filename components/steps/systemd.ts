@@ -27,9 +27,10 @@ export interface Service {
   /** More lines for `[Unit]` and `[Service]`. */
   readonly unit?: readonly string[];
   readonly service?: readonly string[];
+  readonly mode?: string;
 }
 
-export function serviceFile({ name, description, command, expand, unit = [], service = [] }: Service): HostFile {
+export function serviceFile({ name, description, command, expand, unit = [], service = [], mode }: Service): HostFile {
   const words = [...command.map(unitWord), ...(expand === undefined ? [] : [`$${expand}`])];
   const isDaemon = !service.includes("Type=oneshot");
   const lines = [
@@ -39,5 +40,5 @@ export function serviceFile({ name, description, command, expand, unit = [], ser
     ...(isDaemon ? ["Restart=always", "RestartSec=2", "LimitNOFILE=1048576"] : []),
     ...["", "[Install]", "WantedBy=multi-user.target", ""],
   ];
-  return { path: `/etc/systemd/system/${name}.service`, content: lines.join("\n") };
+  return { path: `/etc/systemd/system/${name}.service`, mode, content: lines.join("\n") };
 }

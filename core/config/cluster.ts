@@ -176,7 +176,12 @@ export interface Site {
 /** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
 export interface Cluster extends Site, Applications {
   readonly kubernetes: Kubernetes;
-  readonly etcd: { readonly version?: string; readonly external?: ExternalEtcd; readonly backup?: Backup };
+  readonly etcd: {
+    readonly version?: string;
+    readonly user?: string;
+    readonly external?: ExternalEtcd;
+    readonly backup?: Backup;
+  };
   readonly containerd: {
     readonly version?: string;
     readonly runcVersion?: string;

@@ -136,6 +136,7 @@ export function stackSchema(directory: string) {
     ...applicationSchemas(directory),
     etcd: section({
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
+      user: is.matching(/^[a-z_][a-z\d_-]{0,30}$/, "Use an account's name, as in etcd").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
       backup: section({
         schedule: is.calendar.default("daily"),

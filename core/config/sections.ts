@@ -9,25 +9,28 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
+/** The schema of each `named` mapping's values, which the mapping itself hides. */
+export const NAMED_VALUES = new WeakMap<object, z.ZodType>();
+
 /** A mapping whose keys the user chooses. Two keys that `rename` makes alike are refused, so that neither is lost. */
 export function named<T>(
   fix: string,
   rename: (key: string) => string | undefined,
   value: Value<T>,
 ): Value<Record<string, T>> {
-  return z
-    .record(z.string(), z.unknown(), { error: "Write a mapping of names to values" })
-    .transform((input, context) => {
-      const result = new Map<string, T>();
-      for (const [key, item] of Object.entries(input)) {
-        const name = rename(key.trim());
-        const parsed = value.safeParse(item);
-        if (name === undefined || result.has(name)) {
-          const message = name === undefined ? fix : `It means the same as another key here, ${name}: keep one`;
-          context.addIssue({ code: "custom", path: [key], message, params: { badKey: true } });
-        } else if (parsed.success) result.set(name, parsed.data);
-        for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue, path: [key, ...issue.path] });
-      }
-      return Object.fromEntries([...result].sort(([one], [other]) => (one < other ? -1 : 1)));
-    });
+  const mapping = z.record(z.string(), z.unknown(), { error: "Write a mapping of names to values" });
+  NAMED_VALUES.set(mapping, value);
+  return mapping.transform((input, context) => {
+    const result = new Map<string, T>();
+    for (const [key, item] of Object.entries(input)) {
+      const name = rename(key.trim());
+      const parsed = value.safeParse(item);
+      if (name === undefined || result.has(name)) {
+        const message = name === undefined ? fix : `It means the same as another key here, ${name}: keep one`;
+        context.addIssue({ code: "custom", path: [key], message, params: { badKey: true } });
+      } else if (parsed.success) result.set(name, parsed.data);
+      for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue, path: [key, ...issue.path] });
+    }
+    return Object.fromEntries([...result].sort(([one], [other]) => (one < other ? -1 : 1)));
+  });
 }

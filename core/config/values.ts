@@ -13,24 +13,27 @@ export class Mistake extends Error {}
  * A single value, read from its text: `pulumi config set --path` makes numbers and booleans of whatever looks like one.
  * `read` gives nothing for a value that it refuses.
  */
-export function exact<T>(fix: string, read: (text: string) => T | undefined): Value<T> {
-  return z.unknown().transform((input, context) => {
-    try {
-      const scalar = typeof input === "string" || typeof input === "number" || typeof input === "boolean";
-      const value = scalar ? read(String(input)) : undefined;
-      if (value !== undefined) return value;
-      context.addIssue(fix);
-    } catch (error) {
-      if (!(error instanceof Mistake)) throw error;
-      context.addIssue(error.message);
-    }
-    return z.NEVER;
-  });
+export function exact<T>(fix: string, read: (text: string) => T | undefined, examples?: readonly string[]): Value<T> {
+  return z
+    .unknown()
+    .meta({ description: `${fix}.`, examples })
+    .transform((input, context) => {
+      try {
+        const scalar = typeof input === "string" || typeof input === "number" || typeof input === "boolean";
+        const value = scalar ? read(String(input)) : undefined;
+        if (value !== undefined) return value;
+        context.addIssue(fix);
+      } catch (error) {
+        if (!(error instanceof Mistake)) throw error;
+        context.addIssue(error.message);
+      }
+      return z.NEVER;
+    });
 }
 
 /** A single line, without the spaces around it. */
-export function scalar<T>(fix: string, read: (text: string) => T | undefined): Value<T> {
-  return exact(fix, (text) => (/\p{Cc}/u.test(text.trim()) ? undefined : read(text.trim())));
+export function scalar<T>(fix: string, read: (text: string) => T | undefined, examples?: readonly string[]): Value<T> {
+  return exact(fix, (text) => (/\p{Cc}/u.test(text.trim()) ? undefined : read(text.trim())), examples);
 }
 
 export function matching(pattern: RegExp, fix: string): Value<string> {
@@ -42,7 +45,7 @@ export function oneOf<const T extends string>(choices: readonly T[], aliases: Re
     ...choices.map((choice) => [choice.toLowerCase(), choice] as const),
     ...Object.entries(aliases),
   ]);
-  return scalar(`Use one of: ${choices.join(", ")}`, (text) => known.get(text.toLowerCase()));
+  return scalar(`Use one of: ${choices.join(", ")}`, (text) => known.get(text.toLowerCase()), choices);
 }
 
 export function whole(least: number, most: number): Value<number> {

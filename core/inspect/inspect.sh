@@ -8,7 +8,8 @@ state=/var/lib/slipway
 fact() { printf '@slipway %s\n' "$*"; }
 facts() { sed "s/^/@slipway $1 /"; }
 has_content() { [[ -n $(find "$1" -mindepth 1 -maxdepth 1 -print -quit 2>/dev/null) ]]; }
-is_ours() { cut -d' ' -f2 "$state"/owned/* 2>/dev/null | grep -qxF "$1"; }
+owned=$(cat "$state"/owned/* 2>/dev/null)$'\n'
+is_ours() { [[ $owned == *" $1"$'\n'* ]]; }
 
 nearest_existing() {
   local path=$1
@@ -73,43 +74,53 @@ tenants() {
   fi
 }
 
+# These report on the step in `name`. One stat and two systemctl calls serve all steps, since a process each would take seconds.
+drift() { fact drift "$name" "$*"; }
+
 file_drift() {
-  local mode=$1 sum=$2 stamp=$3 path=$4 now
-  now=$(stat -c '%a %s:%.9Z:%i' "$path") || { echo "$path is missing" && return; }
-  [[ ${now% *} == "$mode" ]] || echo "$path has mode ${now% *}, not $mode"
+  local mode=$1 sum=$2 stamp=$3 path=$4 now=${stamps[$4]}
+  [[ -n $now ]] || { drift "$path is missing" && return; }
+  [[ ${now% *} == "$mode" ]] || drift "$path has mode ${now% *}, not $mode"
   # Any write moves the change time, so only a file that was touched is hashed.
-  [[ ${now#* } == "$stamp" || $(sha256sum <"$path") == "$sum "* ]] || echo "$path was changed"
+  [[ ${now#* } == "$stamp" || $(sha256sum <"$path") == "$sum "* ]] || drift "$path was changed"
 }
 
 unit_drift() {
-  systemctl is-active --quiet "$1" || echo "$1 is not running"
-  systemctl is-enabled --quiet "$1" || echo "$1 would not start at boot"
+  ((sound_units < 2 * ${#units[@]})) || return
+  systemctl is-active --quiet "$1" || drift "$1 is not running"
+  systemctl is-enabled --quiet "$1" || drift "$1 would not start at boot"
 }
 
 object_drift() {
   kube diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
-    sed -nE 's|^diff .*/([^/ ]+)$|\1 differs in the cluster|p'
+    sed -nE "s|^diff .*/([^/ ]+)$|@slipway drift $name \1 differs in the cluster|p"
 }
 
 image_drift() {
-  [[ $(ctr --timeout 5s --namespace k8s.io images list "name==\"$1\"") == *" $2 "* ]] || echo "the image $1 is missing"
+  [[ $(ctr --timeout 5s --namespace k8s.io images list "name==\"$1\"") == *" $2 "* ]] || drift "the image $1 is missing"
 }
 
 steps() {
-  local record kind values
+  local record name kind values path now units sound_units
+  local -A stamps
+  while read -r path now; do stamps[$path]=$now; done < <(awk '$1 == "file" { print $5 }' "$state"/steps/* | xargs -rd '\n' stat -c '%n %a %s:%.9Z:%i')
+  mapfile -t units < <(awk '$1 == "unit" { print $2 }' "$state"/steps/*)
+  sound_units=$({ systemctl is-active "${units[@]}"; systemctl is-enabled "${units[@]}"; } | grep -cxE 'active|enabled')
   for record in "$state"/steps/*; do
     [[ -f $record ]] || continue
-    while read -r kind values; do
-      read -ra values <<<"$values"
+    name=${record##*/}
+    while read -ra values; do
+      kind=${values[0]} values=("${values[@]:1}")
       case $kind in
-        file) file_drift "${values[@]}" | facts "drift ${record##*/}" ;;
-        unit) unit_drift "${values[@]}" | facts "drift ${record##*/}" ;;
-        image) image_drift "${values[@]}" | facts "drift ${record##*/}" ;;
-        objects) object_drift "${values[@]}" | facts "drift ${record##*/}" ;;
-        *) fact step "${record##*/}" "$kind" "${values[*]}" ;;
+        file) file_drift "${values[@]}" ;;
+        unit) unit_drift "${values[@]}" ;;
+        image) image_drift "${values[@]}" ;;
+        objects) object_drift "${values[@]}" & ;;
+        *) fact step "$name" "$kind" "${values[*]}" ;;
       esac
     done <"$record"
   done
+  wait
   [[ -e $state/released ]] && fact drift claim "an unfinished destroy has released this host"
 }
 

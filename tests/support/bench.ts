@@ -1,3 +1,4 @@
+import { match } from "node:assert";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Lab, removeLab } from "../../lab/lab";
 import { Machine } from "../../lab/machines";
@@ -55,7 +56,7 @@ export class Bench extends Project {
   async serve(command) {
     const { child, result } = this.launch(command);
     this.started.push(child);
-    await eventually(() => expect(result.said).toContain("\n"));
+    await eventually(() => match(result.said, /\n/));
     return result.said.split("\n")[0];
   }
 

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import {
   copyFileSync,
+  cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -49,10 +50,12 @@ export class Project {
   /** Everything that Pulumi has printed. */
   transcript = "";
   env;
+  /** The words that come before `pulumi`. */
+  launcher = [];
 
   constructor(env = {}) {
     copyFileSync(join(ROOT, "Pulumi.yaml"), this.path("Pulumi.yaml"));
-    for (const name of ["index.ts", "package.json", "node_modules"]) symlinkSync(join(ROOT, name), this.path(name));
+    for (const name of ["program.js", "package.json", "node_modules"]) symlinkSync(join(ROOT, name), this.path(name));
     for (const name of ["home", "state"]) mkdirSync(this.path(name));
     this.env = {
       ...process.env,
@@ -87,7 +90,7 @@ export class Project {
   }
 
   async pulumi(...words) {
-    const result = await this.run(["pulumi", ...words, "--non-interactive"]);
+    const result = await this.run([...this.launcher, "pulumi", ...words, "--non-interactive"]);
     this.transcript += result.said;
     return result;
   }
@@ -124,6 +127,16 @@ export class Project {
 
   remove() {
     rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** Copies what a clone would have, with any changes that are not committed yet. */
+export async function copyCheckout(folder) {
+  const files = await succeed(
+    attempt(["git", "ls-files", "--cached", "--others", "--exclude-standard"], { cwd: ROOT }),
+  );
+  for (const file of files.split("\n").filter((name) => existsSync(join(ROOT, name)))) {
+    cpSync(join(ROOT, file), join(folder, file));
   }
 }
 

@@ -5,6 +5,8 @@ import { Refusal, checkStackFile, describe as describeProblem, loadCluster } fro
 import { overlay } from "../../core/config/hosts";
 import { versionsOf } from "../../core/config/versions";
 import { recordOf } from "../../core/plan";
+import { ROOT } from "./needs";
+import { configOf } from "./project";
 
 export const SEEDED = { seed: 20261226, numRuns: 200 };
 export const CLUSTER_ID = "0123456789ab";
@@ -16,6 +18,8 @@ export const BASE = {
   },
   "slipway:kubernetes": { version: "1.34.3" },
 };
+
+export const OPENSHIFT = configOf(join(ROOT, "examples/openshift.yaml"));
 
 export const clusterOf = (...layers) => loadCluster(JSON.parse(JSON.stringify(layers.reduce(overlay, BASE))), ".");
 
@@ -68,6 +72,7 @@ export function bareFacts(host) {
     kubeletExpired: false,
     joined: false,
     healthy: true,
+    bastion: { installed: [], isBootstrapped: false, hasLiveMaster: false },
   };
 }
 

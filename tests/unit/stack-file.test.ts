@@ -1,11 +1,12 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import { Document, isScalar, parse, visit } from "yaml";
 import { checkStackFile, masked } from "../../core/config";
-import { stackSchema } from "../../core/config/schema";
+import { overlay } from "../../core/config/hosts";
+import { jsonSchema } from "../../core/config/json-schema";
 import { ROOT, needing, shared } from "../support/needs";
 import { SLIPWAY, attempt } from "../support/project";
-import { checkText, clusterOf, problemsOf } from "../support/stacks";
+import { BASE, checkText, clusterOf, problemsOf } from "../support/stacks";
 
 const CLEAN = `config:
   slipway:hosts:
@@ -100,35 +101,86 @@ describe("limits", () => {
   });
 });
 
-test.each(["Pulumi.dev.yaml", ...readdirSync(join(ROOT, "examples")).map((name) => `examples/${name}`)])(
-  "slipway check --json accepts %s",
-  async (file) => {
-    const { code, stdout } = await attempt(["node", SLIPWAY, "check", join(ROOT, file), "--json"]);
-    expect(code).toBe(0);
-    expect(JSON.parse(stdout).hosts.length).toBeGreaterThan(0);
-  },
-);
+test.each([
+  "Pulumi.dev.yaml",
+  ...readdirSync(join(ROOT, "examples"))
+    .filter((name) => name.endsWith(".yaml"))
+    .map((name) => `examples/${name}`),
+])("slipway check --json accepts %s", async (file) => {
+  const { code, stdout } = await attempt(["node", SLIPWAY, "check", join(ROOT, file), "--json"]);
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout).hosts.length).toBeGreaterThan(0);
+});
 
 test("the reference names every key", () => {
   const reference = readFileSync(join(ROOT, "docs/stack-file.md"), "utf8");
   const names = new Set();
-  JSON.stringify(z.toJSONSchema(stackSchema("."), { io: "input", unrepresentable: "any" }), (key, value) => {
-    if (key === "properties") for (const name of Object.keys(value)) names.add(name);
+  JSON.stringify(jsonSchema().properties.config, (key, value) => {
+    if (key === "properties") for (const name of Object.keys(value)) names.add(name.replace("slipway:", ""));
     return value;
   });
   expect(names.size).toBeGreaterThan(60);
   expect([...names].filter((name) => !new RegExp(`[\`.:]${name}[\`.]`).test(reference))).toEqual([]);
 });
 
+test("every stack file in the manual loads", () => {
+  const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+  const blocks = pages.flatMap((page) => [
+    ...readFileSync(join(ROOT, page), "utf8").matchAll(/```yaml\n(config:[^]*?)```/g),
+  ]);
+  expect(blocks.length).toBeGreaterThan(3);
+  for (const [, text] of blocks) {
+    const { config } = parse(text);
+    const isWhole = "slipway:hosts" in config || "slipway:externalCluster" in config;
+    const whole = JSON.stringify({ config: isWhole ? config : overlay(BASE, config) });
+    // A kubeconfig is the one file that a stack file cannot be checked without.
+    expect(problemsOf(() => checkText(whole)).filter((problem) => !problem.includes("There is no such file"))).toEqual(
+      [],
+    );
+  }
+});
+
+/** Rewrites the values under these keys. */
+function retyped(text, keys, change) {
+  const document = new Document(parse(text, { merge: true }), { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(position, node, parents) {
+      const key = parents.findLast((parent) => isScalar(parent.key))?.key.value;
+      if (position !== "key" && keys.test(key)) node.value = change(String(node.value));
+    },
+  });
+  return document.toString();
+}
+
 needing("../shared")("the shared stack files", () => {
-  test.each(["binary-three-nodes", "kubeadm-ha"])("%s is accepted", (name) => {
-    expect(checkStackFile(shared(`stacks/good/${name}.yaml`)).kubernetes.version).toBe("1.34.3");
+  const filesIn = (kind) => readdirSync(shared("stacks", kind));
+  const NOT_A_PASSWORD = /^(?!password$)/;
+  const CHOICES = /^(roles|method|cni|provider|type|mode|distribution|baseDomain|hostname|namespace|install|sha256)$/;
+
+  test.each(filesIn("good"))("%s gives one result, however it is saved or typed", (name) => {
+    const text = readFileSync(shared("stacks/good", name), "utf8");
+    const resultOf = (variant) => JSON.stringify(masked(checkText(variant))).replace(/slipway-test-\w+/g, "");
+    expect(checkStackFile(shared("stacks/good", name)).hosts.length).toBeGreaterThan(0);
+    const variants = [
+      `\uFEFF${text}`,
+      text.replaceAll("\n", " \r\n"),
+      retyped(text, NOT_A_PASSWORD, (value) => ` ${value} `),
+      retyped(text, CHOICES, (value) => value.toUpperCase()),
+    ];
+    for (const variant of variants) expect(resultOf(variant)).toBe(resultOf(text));
+  });
+
+  test.each(filesIn("bad"))("%s is refused in the words that it expects", (name) => {
+    const [, words] = /^# expect: (.*)/.exec(readFileSync(shared("stacks/bad", name), "utf8"));
+    expect(problemsOf(() => checkStackFile(shared("stacks/bad", name))).join()).toContain(words);
   });
 
   test.each([
     ["host-outside-subnet", /192.168.191.31 is no host address in network.subnet/],
     ["misspelt-key", /there is no such key. Write \w+, if you meant that/],
     ["no-control-plane", /no host has the role control-plane/],
+    ["node-port-outside-range", /nodePort: \d+ is outside/],
+    ["public-service-network", /serviceNetwork: /],
     ["pods-overlap-hosts", /podSubnet: .* holds/],
     ["removed-flag", /Kubernetes dropped --/],
     ["same-address-twice", /is also the address of/],

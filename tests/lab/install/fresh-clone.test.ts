@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Machine } from "../../../lab/machines";
@@ -6,7 +6,7 @@ import { Place } from "../../../lab/place";
 import { living } from "../../../lab/processes";
 import { Bench, eventually, onMachine, report, startTimes } from "../../support/bench";
 import { ROOT, needing } from "../../support/needs";
-import { attempt, changesIn, succeed } from "../../support/project";
+import { attempt, changesIn, copyCheckout, succeed } from "../../support/project";
 import { HOST_SECRETS, expectNoSecrets, textUnder } from "../../support/secrets";
 
 needing("root")("npm start on a fresh clone", () => {
@@ -47,12 +47,7 @@ needing("root")("npm start on a fresh clone", () => {
 
   beforeAll(async () => {
     clone = mkdtempSync(join(tmpdir(), "slipway-clone-"));
-    const files = await succeed(
-      attempt(["git", "ls-files", "--cached", "--others", "--exclude-standard"], { cwd: ROOT }),
-    );
-    for (const file of files.split("\n").filter((name) => existsSync(join(ROOT, name)))) {
-      cpSync(join(ROOT, file), join(clone, file));
-    }
+    await copyCheckout(clone);
   });
   afterAll(async () => {
     await here("node", "bin/slipway.js", "lab", "down");
