@@ -53,6 +53,11 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     last,
   });
 
+  if (given.registry === undefined && cargo.prepared?.images.length) {
+    const what = "it is missing, and the modules have images that Slipway cannot load into these nodes";
+    refuse("slipway:registry", what, "Set one, or set modules.skipLoadImages");
+  }
+
   const cluster = new KubeCluster(name, { kubeconfig, context, identifier: "external" });
   const { done, outputs } = await installCargo(name, cargo, { cluster, registry: registryOf(name, cargo) });
   const moved = given.infra ? await new InfraNodeMigration(name, { cluster, infra: given.infra }).done : [];

@@ -40,10 +40,8 @@ async function makeRoomForRestore(
     refuse("etcd", what, "Run pulumi up --skip-preview, which only makes the VMs again, and then slipway restore");
   }
   await ifKnown(pulumi.all([...declare().ready.values()]));
-  for (const host of withRole(cluster, "etcd")) {
-    const route = routes.get(host.name);
-    if (route !== undefined) await inspectOnceBooted(cluster, host, route);
-  }
+  const members = withRole(cluster, "etcd");
+  await Promise.all(members.map((host) => inspectOnceBooted(cluster, host, routes.get(host.name) as Route)));
   return refuse("etcd", `${what}, and the new ones are empty`, "Run slipway restore, and then pulumi up");
 }
 

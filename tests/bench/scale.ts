@@ -28,4 +28,8 @@ export const scale = (note) =>
       "State of 100 hosts, MB",
       statSync(bench.place.path("state/.pulumi/stacks/slipway/hosts-100.json")).size / 1e6,
     );
+    await succeed(bench.pulumi("stack", "rm", "--yes", "--force"));
+    bench.env.PULUMI_SKIP_CHECKPOINTS = "true";
+    bench.env.PULUMI_EXPERIMENTAL = "true";
+    note("The same with state saved only at the end, s", (await cost(100, "up", "--yes", "--skip-preview")).seconds);
   });

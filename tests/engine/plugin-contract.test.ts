@@ -35,8 +35,9 @@ const log = () => readFileSync(project.path("log"), "utf8").replaceAll("-in-secr
 const upWith = (test) => (project.configure({ "slipway:test": test }), project.up());
 
 beforeAll(async () => {
-  rmSync(project.path("index.ts"));
-  project.write("index.ts", PROGRAM);
+  rmSync(project.path("program.js"));
+  project.write("program.js", 'require("tsx/cjs");\nmodule.exports = require("./contract.ts");\n');
+  project.write("contract.ts", PROGRAM);
   await project.stack("contract", { "slipway:test": { word: "one", trigger: 1, renewal: 0 } });
 });
 afterAll(() => project.remove());
