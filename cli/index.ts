@@ -5,7 +5,9 @@ import { load } from "./load";
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
 const passphrase = (): Option =>
   new Option("--passphrase-file <file>", "holds the backup's passphrase, if the environment does not");
-const program = new Command("slipway").description("Builds and runs on-premises Kubernetes clusters with Pulumi.");
+const program = new Command("slipway").description(
+  "Builds and runs on-premises Kubernetes and OpenShift clusters with Pulumi.",
+);
 program.enablePositionalOptions().showHelpAfterError();
 
 program

@@ -48,5 +48,8 @@ done <"$work/wanted"
 if [[ -n $(joiners) ]]; then
   for token in $(each token); do token_secret "$token"; done >"$work/tokens.yaml"
   wait_for 60 "the API to accept the tokens" "" apply "$work/tokens.yaml"
+  own unit slipway-joiners.service
+  systemctl stop slipway-joiners.service 2>/dev/null || true
+  systemd-run --quiet --collect --unit slipway-joiners --property RuntimeMaxSec=1h bash "$scripts/approve-joiners.sh"
 fi
 finish

@@ -17,5 +17,6 @@ have_joined() {
 begin "$@"
 read -ra nodes <<<"$(joiners)"
 wait_for $((180 + ${#nodes[@]})) "the kubelets to join" "" have_joined
+systemctl stop slipway-joiners.service 2>/dev/null || true
 kube delete secret --namespace kube-system --selector slipway/token >/dev/null
 finish

@@ -47,5 +47,5 @@ drop_unwanted() {
     [[ $(grep -lxF -- "$kind $value" "$state"/owned/*) != "$ledger" ]] || undo "$kind" "$value"
     grep -vxF -- "$kind $value" "$ledger" >"$work/ledger" || true
     mv "$work/ledger" "$ledger"
-  done < <(grep -vxFf "$work/kept" "$ledger" | grep -E '^(unit|file|firewalld|ufw|ufw-route) ' | sort -r)
+  done < <(grep -vxFf "$work/kept" "$ledger" | grep -E '^(unit|file|firewalld|ufw|ufw-route) ' | sort -r || true)
 }

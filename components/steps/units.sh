@@ -27,13 +27,20 @@ is_started() { [[ $(systemctl show -p SubState --value "$1") =~ ^(running|exited
 
 needs_start() { ! is_started "$1" || is_stale "$1"; }
 
+# systemd reads a new unit by itself, and a reload is slow. A timer does not notice that its service has changed.
+is_loaded_as_written() {
+  local known
+  known=$(systemctl show -p FragmentPath -p NeedDaemonReload "$1")
+  [[ $1 == *.service && $known == *"FragmentPath=/etc/systemd/system/$1"* && $known == *NeedDaemonReload=no* ]]
+}
+
 # run_unit UNIT [--no-block]
 run_unit() {
   own unit "$1"
   record unit "$1"
   systemctl is-enabled --quiet "$1" || systemctl enable --quiet --no-reload "$1"
   needs_start "$1" || return 0
-  systemctl daemon-reload
+  is_loaded_as_written "$1" || systemctl daemon-reload
   systemctl reset-failed "$1" 2>/dev/null || true
   timeout 300 systemctl restart "$@" && return
   show_log "$1"

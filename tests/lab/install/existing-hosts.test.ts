@@ -49,6 +49,9 @@ needing("root", "../shared")("binary-three-nodes.yaml on hosts that exist before
     await bench.stack("first", ...layers);
     await succeed(bench.up());
     expect(await bench.readyNodes()).toEqual(Object.keys(HOSTS));
+    const { resources } = JSON.parse(await succeed(bench.pulumi("stack", "export"))).deployment;
+    expect(resources.map(({ outputs }) => outputs?.stderr).filter((said) => /slipway: /.test(said))).toEqual([]);
+    await bench.on(MASTER, "! systemctl is-active slipway-joiners");
     await bench.verify();
     await bench.expectNoChanges();
   });
