@@ -6,3 +6,5 @@ runtime:
   options:
     # The program strips its own types and checks nothing, which saves every run several seconds.
     typescript: false
+    # Node would otherwise let half a gigabyte of garbage pile up at 500 hosts.
+    nodeargs: --heap-growing-percent=30

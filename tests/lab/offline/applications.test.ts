@@ -228,6 +228,30 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
       "configmap/kube-root-ca.crt\nconfigmap/own",
     );
     expect(await bench.on(BOX, "find /etc/containerd /etc/containers -name slipway.crt")).toBe("");
+  });
+
+  test("an internal registry there keeps its images on a storage class's claim, which a later one can take over", async () => {
+    const volume = { storageClassName: "disks", capacity: { storage: "1Gi" }, accessModes: ["ReadWriteOnce"] };
+    const spec = { ...volume, hostPath: { path: "/data/disk", type: "DirectoryOrCreate" } };
+    await kubectl(
+      `apply -f - <<<'${JSON.stringify({ apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "disk" }, spec })}'`,
+    );
+    const installWith = async (persistence) => {
+      const registry = { ...config["slipway:registry"], persistence };
+      bench.configure((rest) => ({ ...rest, "slipway:registry": registry }));
+      await succeed(bench.up());
+      expect(await answerOf("theirs", "hello")).toBe(`Hello from ${REGISTRY}`);
+      await succeed(bench.destroy());
+      return bench.on(
+        BOX,
+        "stat -c %y /data/disk/docker/registry/v2/repositories/team/hello/_manifests/tags/1/current/link",
+      );
+    };
+    const pushedAt = await installWith({ storageClass: "disks", size: "1Gi" });
+    expect(await installWith({ existingClaim: "registry" })).toBe(pushedAt);
+  });
+
+  test("destroy wipes the host, and leaves the registry's data", async () => {
     await succeed(bench.pulumi("stack", "select", "site"));
     await succeed(bench.destroy());
     await bench.on(BOX, "test ! -e /var/lib/slipway -a -d /data/registry/docker");
