@@ -21,6 +21,12 @@ function convert(schema: z.ZodType): JsonSchema {
   return converted;
 }
 
+export function takesYesOrNo(path: readonly string[]): boolean {
+  const child = (schema: JsonSchema | undefined, name: string): JsonSchema | undefined =>
+    (schema?.properties?.[name] ?? schema?.additionalProperties) as JsonSchema | undefined;
+  return path.reduce(child, convert(stackSchema(".")))?.examples?.join() === "true,false";
+}
+
 /** For editors: it knows every key and suggests values, and leaves judging those to `slipway check`. */
 export function jsonSchema(): JsonSchema {
   const keys = Object.entries(convert(stackSchema(".")).properties ?? {});

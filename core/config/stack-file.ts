@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { LineCounter, isPair, isScalar, parseDocument, visit, type Document } from "yaml";
 import { readText } from "./files";
+import { takesYesOrNo } from "./json-schema";
 import { isMapping } from "./parse";
 import { keyName, messageOf, refuse, Refusal, type Path, type Problem } from "./problems";
 import { SECRET, isSecret, staysEncrypted } from "./secrets";
@@ -44,7 +45,7 @@ function alteredScalars(document: Document): Problem[] {
       const source = node.source ?? "";
       const typed = typeof node.value === "number" || (typeof node.value === "boolean" && !path.includes("extraArgs"));
       const altered = typed ? String(node.value) !== source : TYPED_BY_PULUMI.test(source);
-      if (!altered || path.includes("kubelet")) return;
+      if (!altered || path.includes("kubelet") || (typeof node.value === "boolean" && takesYesOrNo(path))) return;
       const what = isSecret(path) ? "its value" : source;
       problems.push({
         where: keyName(path),

@@ -25,6 +25,7 @@ describe("a file as people save or type it", () => {
     ["a v before the version", CLEAN.replace('"1.34.3"', "v1.34.3")],
     ["a quoted number", CLEAN.replace("6443", '"6443"')],
     ["capitals", CLEAN.replace("kubeadm", "KubeADM").replace(" m:", " M:")],
+    ["a no in capitals", `${CLEAN}  slipway:protect: FALSE\n`],
     ["stray spaces", CLEAN.replace("10.0.0.11", '" 10.0.0.11 "')],
     ["other names for roles", CLEAN.replace("[control-plane]", "Master").replace("[worker]", "node")],
     ["a taint as kubectl writes it", CLEAN.replace(/\{ key.*?\}/, '"gpu=true:noschedule"')],
@@ -47,6 +48,11 @@ describe("a file as people save or type it", () => {
       "a version that YAML cuts",
       CLEAN.replace('"1.34.3"', "1.30"),
       /version: YAML does not read 1.30 as it is written/,
+    ],
+    [
+      "a password that YAML makes a boolean",
+      `${CLEAN}  slipway:ssh: { password: True }\n`,
+      /password: YAML does not read its value as it is written/,
     ],
     ["a repeated key", `${CLEAN}    method: binary\n`, /:9: the key method is repeated/],
     ["a key outside config", `${CLEAN}slipway:etcd: {}\n`, /slipway:etcd: it is outside config:/],
@@ -163,6 +169,7 @@ needing("../shared")("the shared stack files", () => {
     expect(checkStackFile(shared("stacks/good", name)).hosts.length).toBeGreaterThan(0);
     const variants = [
       `\uFEFF${text}`,
+      text.replace(/(?<=[a-z]: )(true|false)\b/g, (word) => word.toUpperCase()),
       text.replaceAll("\n", " \r\n"),
       retyped(text, NOT_A_PASSWORD, (value) => ` ${value} `),
       retyped(text, CHOICES, (value) => value.toUpperCase()),
