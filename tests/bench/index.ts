@@ -1,4 +1,4 @@
-/** npm run bench [-- --json] [JOB...]. docs/testing.md gives the method. */
+/** npm run bench [-- --json] [JOB...]. docs/speed.md gives the method. */
 import { parseArgs } from "node:util";
 import { cluster } from "./cluster";
 import { push } from "./push";
