@@ -96,11 +96,13 @@ const ranges: Rule = function* (cluster, { isBroken }) {
 
 const machines: Rule = function* (cluster, { keys, isBroken }) {
   const { network, openshift, downloads } = cluster;
+  // A provider would give these to the machines that it makes.
+  const unmade = isBroken("machines.provider") ? [] : machinesOf(cluster);
   const needed = [
     ["network.subnet", network.subnet ?? (cluster.machines.provider === "existing" ? undefined : "reported already")],
     ["network.gateway", network.gateway],
     ["network.dns", openshift.bastion.dns ? "the bastion" : network.dns[0]],
-    ...machinesOf(cluster).flatMap(({ name, macAddress, installDisk }) => [
+    ...unmade.flatMap(({ name, macAddress, installDisk }) => [
       [`hosts.${name}.macAddress`, macAddress],
       [`hosts.${name}.installDisk`, installDisk],
     ]),

@@ -28,6 +28,11 @@ test.each([
   expect(problemsOf(() => clusterOf(change)).join("\n")).toMatch(message);
 });
 
+test("a misspelt provider is the only problem, although its machines then lack MAC addresses", () => {
+  const change = { "slipway:machines": { provider: "proxmx" }, "slipway:hosts": { m1: { macAddress: undefined } } };
+  expect(problemsOf(() => clusterOf(change))).toEqual([expect.stringContaining('provider: "proxmx" is not valid')]);
+});
+
 test.each([
   ["4.8.57", "imageContentSources", undefined],
   ["4.20.2", "imageDigestSources", "Always"],
