@@ -175,6 +175,18 @@ needing("root", "../shared")("binary-three-nodes.yaml on hosts that exist before
     expect(await onAll((address) => bench.survey(address))).toEqual(pristine);
   });
 
+  test("a leaving control plane that is wiped already need not stand down, but any other must be ours", async () => {
+    const route = { host: MASTER, port: 22, user: "root", privateKey: readFileSync(bench.place.path("key"), "utf8") };
+    const standDown = (settings) => {
+      const waves = [[[{ host: "gone", script: "stand-down", settings }]]];
+      const input = JSON.stringify({ clusterId: "0123456789ab", routes: { gone: route }, waves });
+      return bench.run(["node", SLIPWAY, "internal", "errand"], { input });
+    };
+    await succeed(standDown({ leaving: "yes" }));
+    expect(await refused(standDown({}))).toContain("Slipway has not claimed it");
+    expect(await bench.survey(MASTER)).toEqual(pristine[0]);
+  });
+
   test("the same hosts install again", async () => {
     await succeed(bench.up());
     await bench.verify();
