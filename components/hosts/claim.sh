@@ -27,5 +27,6 @@ find "$state/scripts" -mindepth 1 -maxdepth 1 ! -path "$directory" -exec rm -rf 
 
 source "$directory/step.sh"
 begin "$@" secret-revision=none secret-digest=none </dev/null
+[[ -z ${setting[maker]:-} ]] || keep maker "${setting[maker]}"
 for script in "$directory"/*; do track "$script"; done
 finish

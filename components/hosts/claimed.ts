@@ -47,7 +47,10 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
     const hosts = args.plan.cluster.hosts.filter(({ name }) => args.routes.has(name));
     const existing = hosts.filter(({ name }) => !args.machines?.has(name));
     const teardown = existing.length > 0 ? this.arrangeWipes(existing) : undefined;
-    for (const host of hosts) this.prepared.set(host.name, this.step(this, host, { name: "claim", after: [teardown] }));
+    for (const host of hosts) {
+      const maker = args.machines?.has(host.name) ? args.plan.cluster.machines.provider : undefined;
+      this.prepared.set(host.name, this.step(this, host, { name: "claim", settings: { maker }, after: [teardown] }));
+    }
     this.registerOutputs();
   }
 

@@ -159,6 +159,7 @@ certificates() {
 
 membership() {
   facts marker <"$state/owner"
+  facts maker <"$state/maker"
   facts rotation <"$state/rotation"
   find "$state/owned" -type f -printf '%f\n' | facts ledger
   (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed

@@ -161,6 +161,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     leftovers: [...new Set(report.all("leftover"))],
     foreignContainerd: report.one("containerd") as Facts["foreignContainerd"],
     marker: marker(report),
+    maker: report.one("maker"),
     settled: settled === undefined ? undefined : (JSON.parse(settled) as Settled),
     steps: steps(report),
     etcdHasData: report.has("etcd-data"),

@@ -1,5 +1,5 @@
 import type { Cluster, Problem, Site } from "../config";
-import { factsOf, type Sightings } from "./facts";
+import { allFacts, factsOf, type Sightings } from "./facts";
 import { fixedSettings, type Settled, type SiteRecord } from "./record";
 
 export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Problem> {
@@ -13,6 +13,16 @@ export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Pr
       fix: `Put the old value back, or ${isAuthority ? "raise slipway:pki.generation" : "build a new cluster"}`,
     };
   }
+}
+
+/** For a first run that failed before anything was settled. A provider that leaves the stack takes its machines along. */
+export function makerChanges({ machines }: Site, clusterId: string, sightings: Sightings): Problem[] {
+  const made = allFacts(sightings).find(
+    ({ marker, maker = machines.provider }) => marker?.clusterId === clusterId && maker !== machines.provider,
+  );
+  if (made === undefined) return [];
+  const what = `it is ${machines.provider}, but ${made.marker?.node} was made with ${made.maker} and would now be deleted`;
+  return [{ where: "slipway:machines.provider", what, fix: "Put the old value back, or run pulumi destroy first" }];
 }
 
 export function* nodeChanges({ hosts }: Site, record: SiteRecord, sightings: Sightings): Iterable<Problem> {

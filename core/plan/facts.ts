@@ -75,6 +75,8 @@ export interface Facts {
   readonly leftovers: readonly string[];
   readonly foreignContainerd?: "docker" | "running";
   readonly marker?: Marker;
+  /** The provider that made this machine, and would delete it. */
+  readonly maker?: string;
   readonly settled?: Settled;
   readonly steps: Readonly<Record<string, StepFacts>>;
   readonly etcdHasData: boolean;

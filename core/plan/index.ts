@@ -1,6 +1,6 @@
 import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem, type Site } from "../config";
 import { versionsOf, type Versions } from "../config/versions";
-import { nodeChanges, settingChanges } from "./changes";
+import { makerChanges, nodeChanges, settingChanges } from "./changes";
 import { planEtcd, type EtcdChanges } from "./etcd";
 import { factsOf, type Sightings } from "./facts";
 import { checkHost, type Findings } from "./host-checks";
@@ -76,7 +76,7 @@ export function planCluster(
 
   const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, sightings, record));
   const edits = [
-    ...(settled ? settingChanges(cluster, settled) : []),
+    ...(settled ? settingChanges(cluster, settled) : makerChanges(cluster, clusterId, sightings)),
     ...(record ? nodeChanges(cluster, record, sightings) : []),
   ];
   const etcd = planEtcd(cluster, sightings, founded, record);

@@ -3,7 +3,7 @@ import { refuseIfAny, withRole, type Host, type OpenShiftCluster, type Problem }
 import { bastionOf, bootingAs, fullName, machinesOf } from "../config/openshift";
 import { openshiftWarnings } from "../config/openshift-rules";
 import type { SitePlan } from ".";
-import { nodeChanges } from "./changes";
+import { makerChanges, nodeChanges } from "./changes";
 import { factsOf, type BastionFacts, type HostKeys, type Sighting, type Sightings } from "./facts";
 import { checkBastion, type Findings } from "./host-checks";
 import { ownershipProblem } from "./ownership";
@@ -167,6 +167,7 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
   const isBastionAway = sightings.get(bastion)?.state === "unreachable";
   refuseIfAny([
     ...findings.flatMap(({ faults }) => faults),
+    ...(settled ? [] : makerChanges(cluster, clusterId, sightings)),
     ...(record ? [...nodeChanges(cluster, record, sightings), ...roleChanges(input, record)] : []),
     ...(!record && hasBooted && !isBastionAway ? unfinishedInstall(input, facts) : []),
   ]);

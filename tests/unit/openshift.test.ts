@@ -11,8 +11,8 @@ import { CLUSTER_ID, OPENSHIFT, bareFacts, problemsOf, seen } from "../support/s
 const clusterOf = (...layers) => loadCluster(JSON.parse(JSON.stringify(layers.reduce(overlay, OPENSHIFT))), ".");
 const HOUR = 3_600_000;
 
-function planOf(cluster, bastion = {}, record = undefined) {
-  const facts = bareFacts(cluster.hosts.find(({ name }) => name === "bastion"));
+function planOf(cluster, bastion = {}, record = undefined, more = {}) {
+  const facts = { ...bareFacts(cluster.hosts.find(({ name }) => name === "bastion")), ...more };
   const sightings = new Map([["bastion", seen({ ...facts, bastion: { ...facts.bastion, ...bastion } })]]);
   return planOpenShift({ cluster, clusterId: CLUSTER_ID, record, sightings, now: 100 * HOUR });
 }
@@ -71,6 +71,13 @@ describe("the plan", () => {
     [13, ["bootstrap-0"], false],
   ])("with Ignition files of %d hours, taken by %j, makes new ones: %s", (hours, installed, makes) => {
     expect(planOf(cluster, { ignition: madeAgo(hours), installed }).makesIgnition).toBe(makes);
+  });
+
+  test("refuses to call a bastion existing that an unfinished run made as a VM", () => {
+    const made = { marker: { format: 1, clusterId: CLUSTER_ID, node: "bastion" }, maker: "proxmox" };
+    expect(problemsOf(() => planOf(cluster, {}, undefined, made))).toEqual([
+      expect.stringContaining("it is existing, but bastion was made with proxmox and would now be deleted"),
+    ]);
   });
 
   test("tells a rebuilt bastion what is installed, and refuses another control plane", () => {

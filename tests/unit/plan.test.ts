@@ -161,6 +161,17 @@ test("the last running control plane cannot go in the run that adds its successo
   expect(problemsOf(() => planOf(was, wanted, undefined, { reachesApi: false }))).toEqual([]);
 });
 
+test.each([
+  [undefined, []],
+  ["proxmox", [expect.stringMatching(/machines.provider: it is existing, but \S+ was made with proxmox/)]],
+])("after a first run that failed, existing hosts whose maker is %s are judged by it", (maker, problems) => {
+  const cluster = clusterOf();
+  const sightings = sightingsOf(cluster, (host) =>
+    seen({ ...bareFacts(host), maker, marker: { format: 1, clusterId: CLUSTER_ID, node: host.name } }),
+  );
+  expect(problemsOf(() => planCluster(cluster, CLUSTER_ID, undefined, sightings))).toEqual(problems);
+});
+
 test("a marker from a newer Slipway is refused", () => {
   const cluster = clusterOf();
   const problems = problemsOf(() =>

@@ -85,6 +85,28 @@ needing("root")("Proxmox is asked first", () => {
     expect([...pve.vms.keys(), ...pve.files]).toEqual([]);
   });
 
+  test("a VM that a failed first run made cannot be called existing, which would delete it", async () => {
+    const address = "10.7.0.11";
+    const { "slipway:machines": _, ...existing } = STACK;
+    const site = [
+      bench.accessTo(address),
+      {
+        "slipway:ssh": { user: "ops" },
+        "slipway:hosts": { solo: { address, roles: ["control-plane", "worker"] } },
+        "slipway:downloads": { checksums: { "runc.amd64": "0".repeat(64), "runc.arm64": "0".repeat(64) } },
+      },
+    ];
+    await bench.stack("asked", STACK, ...site);
+    expect(await refused(bench.up())).toMatch(/solo: runc.a\w+ has the checksum/);
+    await bench.stack("asked", existing, ...site);
+    expect(await refused(bench.up())).toContain(
+      "it is existing, but solo was made with proxmox and would now be deleted",
+    );
+    expect(pve.named("solo").status).toBe("running");
+    await succeed(bench.destroy());
+    expect([...pve.vms.keys()]).toEqual([]);
+  });
+
   test("the token is in no output", () => {
     expect(bench.transcript).not.toContain(TOKEN_SECRET);
   });
