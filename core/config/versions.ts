@@ -13,15 +13,23 @@ export interface Versions {
   readonly pause: string;
 }
 
-const SHARED = { etcd: "3.6.17", runc: "1.4.1", cniPlugins: "1.9.1", flannel: "0.28.4", calico: "3.31.7" };
+const SHARED = {
+  etcd: "3.6.17",
+  // 2.3 has long-term support, and before 2.3.8 its AppArmor profile blocks signals in `kubectl exec` on Ubuntu 26.04.
+  containerd: "2.3.8",
+  runc: "1.4.5",
+  cniPlugins: "1.9.1",
+  flannel: "0.28.4",
+  calico: "3.31.7",
+};
 
 /** What a new cluster gets with each Kubernetes minor. */
 export const DEFAULT_VERSIONS: Readonly<Record<string, Omit<Versions, "kubernetes">>> = {
-  "1.33": { ...SHARED, containerd: "2.2.10", coredns: "1.12.1", pause: "3.10" },
-  "1.34": { ...SHARED, containerd: "2.2.10", coredns: "1.12.1", pause: "3.10.1" },
-  "1.35": { ...SHARED, containerd: "2.2.10", coredns: "1.13.1", pause: "3.10.1" },
-  "1.36": { ...SHARED, containerd: "2.2.10", coredns: "1.14.2", pause: "3.10.2" },
-  "1.37": { ...SHARED, containerd: "2.3.4", coredns: "1.14.6", pause: "3.10.2" },
+  "1.33": { ...SHARED, coredns: "1.12.1", pause: "3.10" },
+  "1.34": { ...SHARED, coredns: "1.12.1", pause: "3.10.1" },
+  "1.35": { ...SHARED, coredns: "1.13.1", pause: "3.10.1" },
+  "1.36": { ...SHARED, coredns: "1.14.2", pause: "3.10.2" },
+  "1.37": { ...SHARED, coredns: "1.14.6", pause: "3.10.2" },
 };
 
 /** The stack key behind each version that a user can choose. */
