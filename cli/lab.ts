@@ -9,7 +9,8 @@ import { Place } from "../lab/place";
 import { isOnPath, runAttached, type Command } from "../lab/run";
 import { chooseSource, shellcheckFolder, toolsPath } from "../lab/supply";
 import { registries } from "../lab/supply/registries";
-import { LAB_VERSIONS, stock, stockOf } from "../lab/supply/stock";
+import { stock, stockOf } from "../lab/supply/stock";
+import { LAB_VERSIONS, withLabContainerd } from "../lab/supply/versions";
 
 export const SELF: Command = [process.execPath, process.argv[1] ?? ""];
 
@@ -20,7 +21,7 @@ function labStacks(): Cluster[] {
     .flatMap((file) => {
       try {
         const cluster = checkStackFile(file);
-        return "kubernetes" in cluster && cluster.machines.provider === "lab" ? [cluster] : [];
+        return "kubernetes" in cluster && cluster.machines.provider === "lab" ? [withLabContainerd(cluster)] : [];
       } catch (error) {
         // Preview reports it, to whoever uses that stack.
         if (error instanceof Refusal) return [];

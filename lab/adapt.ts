@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { refuse, type Cluster, type Site } from "../core/config";
 import { nthAddress } from "../core/config/addresses";
-import { versionsOf } from "../core/config/versions";
+import { versionsOf, type Versions } from "../core/config/versions";
 import { MIRROR_PORT, mirrorSettings } from "./mirror";
 import { Place } from "./place";
 import type { Source } from "./supply/source";
 import { isStocked } from "./supply/stock";
+import { withLabContainerd } from "./supply/versions";
 
 /** The address of the lab's bridge, where the mirror answers. */
 export function gatewayOf({ network: { subnet = "", gateway }, hosts, kubernetes }: Cluster): string {
@@ -28,8 +29,8 @@ export function withLabLogin<C extends Site>(cluster: C): C {
 }
 
 /** Gives a stack the lab's login, and its mirror wherever the stack names none. */
-export function adapt(given: Cluster): Cluster {
-  const cluster = withLabLogin(given);
+export function adapt(given: Cluster, running?: Versions): Cluster {
+  const cluster = withLabLogin(withLabContainerd(given, running));
   if (cluster.kubernetes.cni === "calico") {
     refuse(
       "slipway:kubernetes.cni",
@@ -37,7 +38,7 @@ export function adapt(given: Cluster): Cluster {
       "Use flannel or none in the lab",
     );
   }
-  if (!isStocked(process.env.SLIPWAY_SOURCES as Source["name"], versionsOf(cluster))) {
+  if (!isStocked(process.env.SLIPWAY_SOURCES as Source["name"], versionsOf(withLabContainerd(given)))) {
     refuse(
       "the lab",
       "its mirror does not hold this stack's versions yet",

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { slipwayCommand } from "../components/hosts/slipway-command";
 import type { Cluster } from "../core/config";
 import { prefixLength } from "../core/config/addresses";
+import type { ClusterRecord, SiteRecord } from "../core/plan";
 import { adapt, gatewayOf } from "./adapt";
 import { Machine, type MachineOrder } from "./machines";
 import { Place } from "./place";
@@ -42,8 +43,9 @@ export class LabMachines extends pulumi.ComponentResource {
 export function labProvider(
   name: string,
   given: Cluster,
+  { record }: { readonly record?: SiteRecord },
 ): { cluster: Cluster; absent: Set<string>; declare(): LabMachines } {
-  const cluster = adapt(given);
+  const cluster = adapt(given, (record as ClusterRecord | undefined)?.versions);
   const absent = cluster.hosts.filter(({ address }) => !new Machine(new Place(), address).exists);
   return {
     cluster,

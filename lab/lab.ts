@@ -9,7 +9,8 @@ import { end, living, remember, startDetached, until } from "./processes";
 import { run } from "./run";
 import { chooseSource, toolsPath } from "./supply";
 import { needPackages } from "./supply/needs";
-import { LAB_VERSIONS, stock, stockOf } from "./supply/stock";
+import { stock, stockOf } from "./supply/stock";
+import { LAB_VERSIONS } from "./supply/versions";
 
 /** Lab state holds nothing worth a secret, and `Pulumi.dev.yaml` carries the salt that goes with this. */
 export const PASSPHRASE = "slipway-lab";

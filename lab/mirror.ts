@@ -5,17 +5,21 @@ import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
 import { MANIFEST_TYPE } from "./supply/images";
 import { SYSTEM } from "./supply/system";
+import { LAB_CONTAINERD } from "./supply/versions";
 
 export const MIRROR_PORT = 8700;
 
 /** What to merge under `config:` so that hosts take everything from a mirror. */
 export function mirrorSettings(url: string): {
   "slipway:downloads": { mirror: string; packages: string };
-  "slipway:containerd": { registries: Record<string, { mirrors: string[] }> };
+  "slipway:containerd": { version: string; registries: Record<string, { mirrors: string[] }> };
 } {
   return {
     "slipway:downloads": { mirror: url, packages: `${url}/packages` },
-    "slipway:containerd": { registries: { "docker.io": { mirrors: [url] }, "registry.k8s.io": { mirrors: [url] } } },
+    "slipway:containerd": {
+      version: LAB_CONTAINERD,
+      registries: { "docker.io": { mirrors: [url] }, "registry.k8s.io": { mirrors: [url] } },
+    },
   };
 }
 

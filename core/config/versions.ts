@@ -16,7 +16,7 @@ export interface Versions {
 const SHARED = {
   etcd: "3.6.17",
   // 2.3 has long-term support, and before 2.3.8 its AppArmor profile blocks signals in `kubectl exec` on Ubuntu 26.04.
-  containerd: "2.3.8",
+  containerd: "2.3.9",
   runc: "1.4.5",
   cniPlugins: "1.9.1",
   flannel: "0.28.4",

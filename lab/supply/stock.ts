@@ -10,15 +10,12 @@ import {
 import { partsOf } from "../../components/images/names";
 import { sha256 } from "../../components/steps/spec";
 import { REGISTRY_IMAGE } from "../../core/config/applications";
-import { DEFAULT_VERSIONS, minorOf, type Versions } from "../../core/config/versions";
+import type { Versions } from "../../core/config/versions";
 import { CACHE, cached, withScratch } from "../cache";
 import { run } from "../run";
 import { publishImage, type Image } from "./images";
 import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "./source";
 import { SYSTEM, buildSystem } from "./system";
-
-const LAB_KUBERNETES = "1.34.3";
-export const LAB_VERSIONS = { ...DEFAULT_VERSIONS[minorOf(LAB_KUBERNETES)], kubernetes: LAB_KUBERNETES } as Versions;
 
 /** The folder that the mirror serves. */
 export const stockOf = (source: Source["name"]): string => join(CACHE, "mirror", source);

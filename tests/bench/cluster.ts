@@ -1,6 +1,6 @@
 import { deepStrictEqual } from "node:assert";
 import { rmSync } from "node:fs";
-import { LAB_VERSIONS } from "../../lab/supply/stock";
+import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { startTimes } from "../support/bench";
 import { succeed } from "../support/project";
 import { copyFilesOf, floor } from "./floor";

@@ -1,4 +1,4 @@
-import { LAB_VERSIONS } from "../../lab/supply/stock";
+import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { Bench } from "./bench";
 
 export const ADDRESS = { m1: "10.6.0.11", m2: "10.6.0.12", m3: "10.6.0.13", m4: "10.6.0.14", w1: "10.6.0.21" };

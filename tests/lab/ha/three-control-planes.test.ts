@@ -7,7 +7,7 @@ import { invocationOf } from "../../../components/steps/invocation";
 import { loadCluster } from "../../../core/config";
 import { overlay } from "../../../core/config/hosts";
 import { quote } from "../../../core/inspect/shell";
-import { LAB_VERSIONS } from "../../../lab/supply/stock";
+import { LAB_VERSIONS } from "../../../lab/supply/versions";
 import { Bench, eventually, report } from "../../support/bench";
 import { needing, shared } from "../../support/needs";
 import { attempt, changesIn, configOf, succeed } from "../../support/project";

@@ -102,6 +102,6 @@ needing("root")("a cluster made of the user's own parts", () => {
     const folder = await upstream(fromMirror, bench.path("upstream")).programs("etcd", "3.6.17");
     expect(await succeed(attempt([join(folder, "etcdctl"), "version"]))).toContain("3.6.17");
     const damaged = async (url) => Buffer.concat([await fromMirror(url), Buffer.from("\n")]);
-    await expect(upstream(damaged, bench.path("upstream")).programs("runc", "1.4.1")).rejects.toThrow("checksum");
+    await expect(upstream(damaged, bench.path("upstream")).programs("runc", "1.4.5")).rejects.toThrow("checksum");
   });
 });

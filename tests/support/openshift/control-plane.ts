@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { kubeconfig } from "../../../components/steps/kubeconfig";
 import { registries } from "../../../lab/supply/registries";
-import { LAB_VERSIONS } from "../../../lab/supply/stock";
+import { LAB_VERSIONS } from "../../../lab/supply/versions";
 import { eventually } from "../bench";
 import { shared } from "../needs";
 import { succeed } from "../project";
