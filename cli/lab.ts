@@ -3,7 +3,7 @@ import { isIPv4, type AddressInfo } from "node:net";
 import { delimiter } from "node:path";
 import { Refusal, checkStackFile, refuse, type Cluster } from "../core/config";
 import { versionsOf } from "../core/config/versions";
-import { Lab, removeLab, requireLabHost } from "../lab/lab";
+import { Lab, SUDO, removeLab, requireLabHost } from "../lab/lab";
 import { MIRROR_PORT, mirrorSettings, serveMirror } from "../lab/mirror";
 import { Place } from "../lab/place";
 import { isOnPath, runAttached, type Command } from "../lab/run";
@@ -63,10 +63,11 @@ export async function start(): Promise<void> {
     [...SELF, "verify", "--stack", "dev"],
   );
   if (!isUp) return;
+  const slipway = `${process.env.SUDO_USER === undefined ? "" : `${SUDO} `}npx slipway`;
   console.log(`
 The cluster is ready, after ${Math.round((Date.now() - began) / 1000)} s. From here:
-  npx slipway lab shell    a shell in which kubectl and pulumi work on it
-  npx slipway lab down     remove it`);
+  ${slipway} lab shell    a shell in which kubectl and pulumi work on it
+  ${slipway} lab down     remove it`);
 }
 
 export async function shell([program = process.env.SHELL ?? "bash", ...values]: string[]): Promise<void> {

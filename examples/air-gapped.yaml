@@ -3,7 +3,7 @@ config:
   slipway:ssh: { user: ops, privateKeyFile: ~/.ssh/id_ed25519 }
   slipway:hosts:
     site: { address: 10.0.0.11, roles: [control-plane, worker] }
-  slipway:kubernetes: { version: "1.34.3" }
+  slipway:kubernetes: { version: "1.37.2" }
   slipway:downloads: { bundle: ./bundle }
   slipway:registry:
     type: internal

@@ -8,7 +8,7 @@ config:
     worker: { address: 192.0.2.21, count: 6, roles: [worker], dataDir: /data }
     gpu: { address: 192.0.2.41, roles: [worker], labels: { accelerator: gpu }, taints: ["gpu=true:NoSchedule"] }
   slipway:kubernetes:
-    version: "1.34.3"
+    version: "1.37.2"
     method: kubeadm
     endpoint: { virtualIp: 192.0.2.10, hostname: api.example.com }
   slipway:etcd:

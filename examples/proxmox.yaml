@@ -14,5 +14,5 @@ config:
     master: { address: 192.0.2.11, count: 3, roles: [control-plane] }
     worker: { address: 192.0.2.21, count: 3, roles: [worker], vm: { memoryGiB: 16, disks: [100] } }
   slipway:kubernetes:
-    version: "1.34.3"
+    version: "1.37.2"
     endpoint: { virtualIp: 192.0.2.10 }

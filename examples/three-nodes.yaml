@@ -5,4 +5,4 @@ config:
     control: { address: 192.0.2.10, roles: [control-plane] }
     worker: { address: 192.0.2.21, count: 2, roles: [worker] }
   slipway:kubernetes:
-    version: "1.34.3"
+    version: "1.37.2"

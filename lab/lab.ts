@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync }
 import { delimiter, join } from "node:path";
 import { refuse } from "../core/config";
 import type { Versions } from "../core/config/versions";
+import { prepareKernel } from "./kernel";
 import { Machine } from "./machines";
 import { MIRROR_PORT, serveMirror } from "./mirror";
 import { Place } from "./place";
@@ -15,13 +16,19 @@ import { LAB_VERSIONS } from "./supply/versions";
 /** Lab state holds nothing worth a secret, and `Pulumi.dev.yaml` carries the salt that goes with this. */
 export const PASSPHRASE = "slipway-lab";
 
+/** sudo drops the user's `PATH`, and with it a Node that nvm installed. */
+export const SUDO = 'sudo env "PATH=$PATH"';
+
 export function requireLabHost(): void {
   if (process.platform !== "linux") {
     throw new Error("The lab needs Linux, so run this in a Linux VM, or point a stack at hosts of your own.");
   }
   if (process.getuid?.() !== 0) {
-    throw new Error('The lab needs root to make machines, so run this again after sudo env "PATH=$PATH".');
+    throw new Error(`The lab needs root to make machines, so run this again after ${SUDO}.`);
   }
+  // A Debian user's PATH lacks these, and sudo has just been told to keep that PATH.
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  process.env.PATH = [...new Set([...folders, "/usr/sbin", "/sbin"])].join(delimiter);
 }
 
 /** The process that holds a lab's network. It is started in a namespace of its own, which has no route out. */
@@ -47,6 +54,7 @@ export class Lab {
    */
   static async open(place = new Place(), wanted: readonly Versions[] = [], applications = false): Promise<Lab> {
     requireLabHost();
+    await prepareKernel();
     await needPackages({ ip: "iproute2", "ssh-keygen": "openssh-client", nsenter: "util-linux" });
     const source = await chooseSource();
     const path = await toolsPath(source, applications);

@@ -15,6 +15,8 @@ export function kubeProxyStep(cluster: Cluster, host: Host): StepSpec {
     "cluster-cidr": podSubnet,
     "hostname-override": host.name,
     "bind-address": host.address,
+    // IPVS puts every Service's address on each node, which would then all answer ARP for a load balancer's.
+    ...(kubeProxy.mode === "ipvs" && { "ipvs-strict-arp": "true" }),
   };
   const unit = serviceFile({
     name: "kube-proxy",

@@ -43,6 +43,8 @@ export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
     localAPIEndpoint: { advertiseAddress: host.address, bindPort: apiServerPort(cluster) },
     nodeRegistration: { name: host.name, criSocket: CRI_SOCKET },
     patches: { directory: PATCHES },
+    // kubeadm makes the pods' startup probes from this. After its usual four minutes a slow API server is killed and begins again.
+    timeouts: { controlPlaneComponentHealthCheck: "30m0s" },
   };
   const shared = {
     apiVersion: API_VERSION,

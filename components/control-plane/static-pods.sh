@@ -41,6 +41,7 @@ place_static_pod() {
 static_pod_is_ready() {
   local pid pod log
   pid=$(ss -Hltnp "sport = :${port[$1]}" | sed -nE '1s/.*pid=([0-9]+).*/\1/p')
+  watch_process "$pid"
   grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "/proc/$pid/environ" && is_ready "$1" && return
   while read -r pod; do
     for log in "$pod/$1"/*.log; do tail -n 8 "$log" | cut -c -400; done

@@ -11,6 +11,7 @@ has_data() { [[ -n $(ls "$data/member/wal" 2>/dev/null) ]]; }
 first_start() {
   printf 'ETCD_INITIAL_CLUSTER_STATE=%s\nETCD_INITIAL_CLUSTER=%s\nETCD_INITIAL_CLUSTER_TOKEN=%s\n' "$1" "$2" "${setting[cluster]}" >"$work/env"
   mv "$work/env" "$first_start"
+  relabel "$first_start"
 }
 
 # Sets `host` to a healthy peer, `members` to its list, and `id`, `learner` and `name` to what that says of this host.

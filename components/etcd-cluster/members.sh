@@ -6,7 +6,7 @@ etcd_login=(--cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key)
 etcd_at() { etcdctl --cacert /etc/etcd/pki/ca.crt "${etcd_login[@]}" --endpoints "https://$1:2379" "${@:2}"; }
 
 # Healthy means that it has a quorum. Its certificate is not checked, since an expired one still holds its vote.
-is_healthy() { answers --insecure "${etcd_login[@]}" "https://$1:2379/health"; }
+is_healthy() { as_etcd_member answers --insecure "https://$1:2379/health"; }
 
 # Prints "ID ADDRESS IS-LEARNER NAME" for each member. One that has never started has no name.
 members_of() { etcd_at "$1" member list | awk -F ', ' '{ gsub(/https:\/\/|:2380/, "", $4); print $1, $4, $6, $3 }'; }

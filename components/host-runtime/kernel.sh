@@ -9,7 +9,8 @@ if systemd-detect-virt --container --quiet; then
   mount --make-rshared /
   [[ -e /dev/kmsg ]] || ln -s /dev/console /dev/kmsg
 else
-  for feature; do
+  # kube-proxy exits if nothing has loaded nf_conntrack before it.
+  for feature in nf_conntrack "$@"; do
     if [[ $feature == swap ]]; then swapoff --all; else [[ -d /sys/module/$feature ]] || modprobe "$feature"; fi
   done
   raise fs/inotify/max_user_instances 8192

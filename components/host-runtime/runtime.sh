@@ -1,6 +1,7 @@
 #!/bin/bash
 # Makes a host fit to be a node: the kernel, containerd, runc and the CNI plugins.
 source "${0%/*}/step.sh"
+source "$scripts/links.sh"
 
 # Another network's installer overwrites these plugins with its own, which must not count as drift.
 seed_cni_plugins() {
@@ -12,6 +13,7 @@ seed_cni_plugins() {
   for plugin in "$work"/unpacked/*; do
     [[ -e /opt/cni/bin/${plugin##*/} ]] || mv "$plugin" /opt/cni/bin
   done
+  relabel /opt/cni/bin
 }
 
 set_up_node() {
@@ -24,10 +26,8 @@ set_up_node() {
   if in_container; then contained=true; fi
   content[$config]=${content[$config]//\"@in-container@\"/$contained}${setting[logins]:-}
   place 755 /usr/local/lib/slipway/kernel.sh "$scripts/kernel.sh"
-  if [[ -d /etc/NetworkManager/conf.d ]]; then
-    write 644 /etc/NetworkManager/conf.d/slipway.conf \
-      $'[keyfile]\nunmanaged-devices+=interface-name:cni0;interface-name:flannel.*;interface-name:cali*;interface-name:vxlan.calico\n'
-  fi
+  keep_network_manager_off
+  mend_vxlan_on_vmware
   write_given_files
   run_unit slipway-kernel.service
   run_unit containerd.service

@@ -35,6 +35,9 @@ track() {
   record file "${facts% *}" "$sum" "${facts#* }" "$1"
 }
 
+# A file that is moved keeps the SELinux label of the folder that it was made in, which its reader may be denied.
+relabel() { if [[ -e /sys/fs/selinux/enforce ]]; then restorecon -R "$1"; fi; }
+
 # place MODE PATH SOURCE
 place() {
   local staged=${2%/*}/.${2##*/}.slipway-$step
@@ -44,7 +47,7 @@ place() {
     sync "$staged"
     touch "$staged"
     mv -fT "$staged" "$2"
-    if [[ -e /sys/fs/selinux/enforce ]]; then restorecon "$2"; fi
+    relabel "$2"
   elif [[ $(stat -c %a "$2") != "$1" ]]; then
     chmod "$1" "$2"
   fi

@@ -15,6 +15,7 @@ declare -A setting=() content=() mode=()
 source "$scripts/ledger.sh"
 source "$scripts/files.sh"
 source "$scripts/units.sh"
+source "$scripts/wait.sh"
 source "$scripts/downloads.sh"
 source "$scripts/kube.sh"
 
@@ -93,22 +94,4 @@ finish() {
   local key
   for key in revision digest secret-revision secret-digest; do record "$key" "${setting[$key]}"; done
   mv "$work/record" "$state/steps/$step"
-}
-
-# Lets the command that wait_for runs end the wait at once.
-give_up() { deadline=0; }
-
-# wait_for SECONDS WHAT UNIT COMMAND...: the unit, if any, is the one whose log explains a failure.
-wait_for() {
-  local limit=$1 what=$2 unit=$3 deadline=$((SECONDS + $1)) crashes
-  shift 3
-  crashes=$(restarts_of "$unit")
-  until "$@" >"$work/attempt" 2>&1; do
-    if ((SECONDS > deadline || $(restarts_of "$unit") > crashes + 4)); then
-      tail -n 20 "$work/attempt" >&2
-      show_log "$unit"
-      fail "gave up waiting for $what (the limit is $limit s). The lines above give the cause."
-    fi
-    sleep 0.4
-  done
 }

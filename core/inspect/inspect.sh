@@ -23,6 +23,11 @@ has_feature() {
   if systemd-detect-virt --container --quiet; then [[ $1 == vxlan || $1 == overlay ]]; else modprobe --dry-run "$1"; fi
 }
 
+# The kernel loads these on first use, and shows no sign of one that is built in. So only its list of modules can tell.
+lacks_module() {
+  [[ -e /lib/modules/$(uname -r)/modules.dep && ! -d /sys/module/$1 ]] && ! modprobe --dry-run "$1"
+}
+
 system() {
   # shellcheck source=/dev/null
   (. /etc/os-release && fact os "${ID:-unknown}" "${VERSION_ID:--}" "${ID_LIKE:-}")
@@ -30,7 +35,8 @@ system() {
   fact machine-id "$(cat /etc/machine-id)"
   fact cpus "$(nproc)"
   fact memory "$(awk '/^MemTotal/ { print int($2 / 1024) }' /proc/meminfo)"
-  fact disk "$(df -Pm "$(nearest_existing "$data_dir")" | awk 'END { print $4 }')"
+  # Ubuntu's Rust coreutils have no df -m.
+  fact disk "$(df -Pk "$(nearest_existing "$data_dir")" | awk 'END { print int($4 / 1024) }')"
   [[ -d /run/systemd/system ]] && fact systemd
   local controllers controller path
   if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
@@ -45,6 +51,9 @@ system() {
   has_feature vxlan "" || fact missing vxlan
   has_feature br_netfilter /proc/sys/net/bridge || fact missing br_netfilter
   has_feature ip_vs /proc/net/ip_vs || fact missing ip_vs
+  lacks_module nf_conntrack && fact missing nf_conntrack
+  lacks_module ip_set && fact missing ip_set
+  lacks_module nft_compat && [[ $(iptables --version) != *legacy* ]] && fact missing nft_compat
   for path in /usr/local/bin /opt/cni/bin; do
     findmnt -no OPTIONS -T "$(nearest_existing "$path")" | grep -qw noexec && fact noexec "$path"
   done
@@ -129,13 +138,16 @@ kube() {
   env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=5s "$@"
 }
 
+# AppArmor 5 keeps curl out of /etc/etcd, so it gets pipes.
+ask_etcd() { ask --cert <(cat /etc/etcd/pki/member.crt) --key <(cat /etc/etcd/pki/member.key) -o /dev/null "https://$1:2379/health"; }
+
 etcd_member() {
   local login=(--cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key) name peer learner
-  ask "${login[@]}" -o /dev/null "https://$address:2379/health" || { fact unhealthy && return; }
+  ask_etcd "$address" || { fact unhealthy && return; }
   env -u HTTPS_PROXY -u https_proxy etcdctl "${login[@]}" --cacert /etc/etcd/pki/ca.crt --endpoints https://127.0.0.1:2379 member list |
     while IFS=, read -r _ _ name peer _ learner; do
       peer=${peer#*//} peer=${peer%:*}
-      (ask "${login[@]}" -o /dev/null "https://$peer:2379/health"; fact member "$peer" $? "${learner# }" "${name# }") &
+      (ask_etcd "$peer"; fact member "$peer" $? "${learner# }" "${name# }") &
     done | cat
 }
 

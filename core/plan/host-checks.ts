@@ -3,6 +3,7 @@ import { isNode, type Cluster, type Host, type OpenShiftCluster, type Problem } 
 import { contains, networkAddress, overlap, prefixLength } from "../config/addresses";
 import { bastionListeners, listenersOf, type Listener } from "../config/ports";
 import type { Facts } from "./facts";
+import { kernel } from "./kernel-checks";
 
 /** `unfit` stops a new host, but only warns on one that is in service, where it must not block a repair. */
 type Weight = "fault" | "unfit" | "warning";
@@ -24,39 +25,6 @@ function* system({ os, architecture, systemd }: Facts): Iterable<Finding> {
   if (!["x86_64", "aarch64"].includes(architecture))
     yield ["fault", `its architecture is ${architecture}`, "Use amd64 or arm64"];
   if (!systemd) yield ["fault", "it was not booted with systemd", SUPPORTED];
-}
-
-function neededFeatures({ kubernetes: { cni, flannel, kubeProxy } }: Cluster): string[] {
-  return [
-    ...["overlay", "cgroup-cpu", "cgroup-memory", "cgroup-pids"],
-    ...(cni === "flannel" ? ["br_netfilter"] : []),
-    ...(cni === "calico" || (cni === "flannel" && flannel.backend === "vxlan") ? ["vxlan"] : []),
-    ...(kubeProxy.mode === "ipvs" ? ["ip_vs"] : []),
-  ];
-}
-
-function* kernel(cluster: Cluster, host: Host, facts: Facts): Iterable<Finding> {
-  for (const path of facts.noexec)
-    yield ["fault", `${path} is mounted noexec, and programs must run from it`, "Remount it with exec"];
-  if (!isNode(host)) return;
-  for (const feature of neededFeatures(cluster).filter((needed) => facts.missingFeatures.includes(needed))) {
-    const controller = /^cgroup-(.*)/.exec(feature)?.[1];
-    yield controller === undefined
-      ? [
-          "fault",
-          `its kernel lacks ${feature}`,
-          "Install the running kernel's modules; for a container, load it on the container's host",
-        ]
-      : ["fault", `the ${controller} cgroup controller is off`, `Boot with cgroup_enable=${controller}`];
-  }
-  if (
-    facts.cgroupVersion === 1 &&
-    gte(cluster.kubernetes.version, "1.35.0-0") &&
-    host.kubeletConfig.failCgroupV1 !== false
-  ) {
-    const what = `it uses cgroup v1, which kubelet ${cluster.kubernetes.version} refuses`;
-    yield ["fault", what, "Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet.config.failCgroupV1: false"];
-  }
 }
 
 function* size(host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts): Iterable<Finding> {

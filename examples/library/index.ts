@@ -8,7 +8,7 @@ export = async function main(): Promise<object> {
   const keys = {
     ...config.getObject<object>("more"),
     hosts: { solo: { address: config.require("address"), roles: ["control-plane", "worker"] } },
-    kubernetes: { version: "1.34.3" },
+    kubernetes: { version: "1.37.2" },
   };
   const surveyed = await survey("edge", loadCluster(keys, process.cwd()) as Cluster);
   const outputs = await kubernetes("edge", surveyed);

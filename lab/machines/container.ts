@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** In the kernel's order, so that each one's place is its bit. */
@@ -67,8 +67,9 @@ export function containerConfig({ folder, hostname, cgroup, dataPath, plugArgume
       ],
     },
     linux: {
-      // Being relative, it keeps the machine under the caller's own limits.
-      cgroupsPath: cgroup,
+      // On cgroup v1 a relative path keeps the machine under the caller's own limits. On v2 runc would put it in the
+      // slice of the caller's desktop session, which may lack the cpu controller and is killed when the user logs out.
+      cgroupsPath: existsSync("/sys/fs/cgroup/cgroup.controllers") ? `/${cgroup}` : cgroup,
       namespaces: ["pid", "ipc", "uts", "mount", "cgroup", "network"].map((type) => ({ type })),
       devices: [{ ...kernelLog, path: "/dev/kmsg", fileMode: 0o444 }],
       resources: {

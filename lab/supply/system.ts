@@ -13,6 +13,8 @@ export async function buildSystem(): Promise<string> {
   const make = async (folder: string): Promise<void> => {
     await needPackages({
       mmdebstrap: "mmdebstrap",
+      // On another system than Debian, mmdebstrap needs it to find Debian's keys.
+      gpg: "gpg",
       "apt-ftparchive": "apt-utils",
       "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
     });

@@ -43,7 +43,7 @@ export class Bench extends Project {
   static async open(versions = [], applications = false) {
     const place = new Place(`test-${process.pid}`);
     await removeLab(place);
-    const bench = new Bench((await Lab.open(place, versions, applications)).env);
+    const bench = new this((await Lab.open(place, versions, applications)).env);
     bench.place = place;
     return bench;
   }

@@ -1,0 +1,114 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { stringify } from "yaml";
+import { overlay } from "../../../core/config/hosts";
+import { stockOf } from "../../../lab/supply/stock";
+import { Bench, eventually, gatewayOf } from "../bench";
+import { attempt, succeed } from "../project";
+import { guestSupplies } from "./supply";
+
+export const NEWEST = "1.37.2";
+const USER = "debian";
+const SSH = ["ssh", "-qF", "/dev/null", "-oStrictHostKeyChecking=no", "-oUserKnownHostsFile=/dev/null"];
+
+/** A bench whose hosts may be guests: Debian 13 on User-Mode Linux, first booted by cloud-init. */
+export class GuestBench extends Bench {
+  /** By address. */
+  guests = new Map();
+
+  /** @param kernelArguments Later ones win, so these may also give `mem`. */
+  async makeGuests(hosts, ...kernelArguments) {
+    const supplies = await guestSupplies();
+    const repository = basename(dirname(supplies.packages));
+    const served = join(stockOf("registries"), repository);
+    if (!existsSync(served)) symlinkSync(supplies.packages, served);
+    await Promise.all(
+      Object.entries(hosts).map(async ([name, address]) => {
+        const folder = this.place.path("guests", name);
+        const last = Number(address.split(".")[3]).toString(16).padStart(2, "0");
+        const guest = { folder, kernel: supplies.kernel, port: `guest${last}`, mac: `02:00:00:00:01:${last}` };
+        this.guests.set(address, guest);
+        mkdirSync(join(folder, "cidata"), { recursive: true });
+        for (const [file, text] of Object.entries(this.cloudInit(name, address, guest.mac, repository))) {
+          writeFileSync(join(folder, "cidata", file), text);
+        }
+        const iso = ["xorriso", "-as", "mkisofs", "-r", "-J", "-V", "cidata", "-o", "cidata.iso", "cidata"];
+        await succeed(attempt(iso, { cwd: folder }));
+        await succeed(attempt(["cp", "--sparse=always", supplies.disk, join(folder, "disk")]));
+        await this.boot(address, ...kernelArguments);
+      }),
+    );
+  }
+
+  cloudInit(name, address, mac, repository) {
+    const user = {
+      ssh_authorized_keys: [readFileSync(this.place.path("key.pub"), "utf8").trim()],
+      ssh_genkeytypes: ["ed25519"],
+      manage_etc_hosts: true,
+      swap: { filename: "/swap.img", size: 2 ** 28, maxsize: 2 ** 28 },
+      apt: { preserve_sources_list: true },
+      write_files: [
+        {
+          path: "/etc/apt/sources.list.d/lab.list",
+          content: `deb [trusted=yes] http://${gatewayOf(address)}:8700/${repository} ./\n`,
+        },
+      ],
+    };
+    const card = {
+      match: { macaddress: mac },
+      addresses: [`${address}/24`],
+      routes: [{ to: "0.0.0.0/0", via: gatewayOf(address) }],
+      nameservers: { addresses: [gatewayOf(address)] },
+    };
+    return {
+      "meta-data": stringify({ "instance-id": name, "local-hostname": name }),
+      "user-data": `#cloud-config\n${stringify(user)}`,
+      "network-config": stringify({ version: 2, ethernets: { card } }).replace(mac, `"${mac}"`),
+    };
+  }
+
+  async boot(address, ...kernelArguments) {
+    const guest = this.guests.get(address);
+    const ownProcesses = ["setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child"];
+    const script = ["bash", join(__dirname, "boot.sh"), guest.kernel, guest.port, gatewayOf(address), guest.mac];
+    guest.process = this.launch([...ownProcesses, ...script, "mem=3G", ...kernelArguments], { cwd: guest.folder });
+    await eventually(() => this.on(address, "true"), 400).catch((error) => {
+      throw new Error(`${address} did not boot:\n${guest.process.result.said.slice(-4000)}`, { cause: error });
+    });
+    await this.on(address, "cloud-init status --wait || (($? == 2))");
+  }
+
+  /** Shuts it down, and waits until it is off. */
+  async powerOff(address) {
+    await this.ssh(address, "sudo systemctl poweroff");
+    await this.guests.get(address).process.done;
+  }
+
+  /** Runs a command as the image's own user. */
+  ssh(address, command, { input = "", terminal = false } = {}) {
+    const options = ["-oConnectTimeout=20", "-i", this.place.path("key"), ...(terminal ? ["-tt"] : [])];
+    return this.run([...SSH, ...options, `${USER}@${address}`, command], { input });
+  }
+
+  on(address, script) {
+    if (!this.guests.has(address)) return super.on(address, script);
+    return succeed(this.ssh(address, `sudo bash -euo pipefail -c 'eval "$(cat)"'`, { input: script }));
+  }
+
+  install(address, packages) {
+    const apt = "DEBIAN_FRONTEND=noninteractive apt-get -qq";
+    return this.on(address, `${apt} update && ${apt} install -y --no-install-recommends ${packages}`);
+  }
+
+  /** Guests have a package repository in their own sources, as real hosts do. */
+  accessToGuests(address) {
+    const access = overlay(this.accessTo(address), { "slipway:ssh": { user: USER } });
+    delete access["slipway:downloads"].packages;
+    return access;
+  }
+
+  async close() {
+    for (const { process: guest } of this.guests.values()) guest?.child.kill("SIGKILL");
+    await super.close();
+  }
+}
