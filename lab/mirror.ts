@@ -3,6 +3,7 @@ import { createReadStream, realpathSync, statSync } from "node:fs";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
+import { imitateUpstream } from "./supply/redirects";
 import { MANIFEST_TYPE } from "./supply/images";
 import { SYSTEM } from "./supply/system";
 import { LAB_CONTAINERD } from "./supply/versions";
@@ -38,11 +39,13 @@ function send(root: string, path: string, withBody: boolean, response: ServerRes
 
 /** Serves the artifacts, a read-only image registry and the OS packages, all on one port. */
 export async function serveMirror(root: string, host: string, port: number): Promise<Server> {
-  const server = createServer(({ url = "/", method }, response) => {
+  const route = imitateUpstream();
+  const server = createServer((request, response) => {
     try {
-      const path = posix.join("/", decodeURIComponent(url.split("?")[0] ?? ""));
-      if (method === "GET" || method === "HEAD") send(root, path, method === "GET", response);
-      else response.writeHead(405).end();
+      const { url = "/", method } = request;
+      if (method !== "GET" && method !== "HEAD") return void response.writeHead(405).end();
+      const path = route(decodeURIComponent(url.split("?")[0] ?? ""), request, response);
+      if (path !== undefined) send(root, posix.join("/", path), method === "GET", response);
     } catch {
       response.writeHead(404).end();
     }

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { ClusterIdentity, Hosts } from "../components";
 import { Bundle } from "../components/bundle";
 import type { Vault } from "../components/errands";
+import { askForFlannelSums } from "../components/flannel-network/sums";
 import { stackProblems } from "../components/stack-checks";
 import { ifKnown } from "../components/steps/known";
 import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
@@ -75,12 +76,13 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
   const plan = planCluster(cluster, clusterId, last, sightings);
   const ofBundle = bundle?.findings(sightings);
   refuseIfAny(ofBundle?.faults ?? []);
-  warn([...(vms?.warnings ?? []), ...plan.warnings, ...(ofBundle?.warnings ?? [])]);
+  const flannel = await askForFlannelSums(plan);
+  warn([...(vms?.warnings ?? []), ...plan.warnings, ...flannel.warnings, ...(ofBundle?.warnings ?? [])]);
 
   const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, routes, (host, sighting) =>
     hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]])),
   );
-  const hosts = new Hosts(name, { plan, routes, machines: checked });
+  const hosts = new Hosts(name, { plan: { ...plan, publishedSums: flannel.sums }, routes, machines: checked });
   const pinnedRoutes = Object.fromEntries(cluster.hosts.map((host) => [host.name, hosts.pinnedRouteOf(host)]));
   const record = pulumi.output(pinnedRoutes).apply((known) => ({
     ...recordOf(cluster, clusterId, plan.versions, (node) => ({

@@ -1,5 +1,5 @@
 /** Brings each kind of file, by the mirrors and the proxy that the stack names. */
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { PACKAGES_FILE, downloadPath, imagePath } from "../../components/bundle/contents";
 import { sumOf } from "../../components/bundle/lock";
@@ -8,6 +8,8 @@ import { crane } from "../../components/images/crane";
 import { writeIndex } from "../../components/images/layout";
 import { nameIn, partsOf } from "../../components/images/names";
 import type { Artifact } from "../../components/steps/artifacts";
+import { download, throughMirror } from "../../components/steps/download";
+import { sumIn } from "../../components/steps/sums";
 import { Refusal, messageOf, refuse, type Cluster, type Downloads } from "../../core/config";
 import { SECRET } from "../../core/config/secrets";
 import { run } from "../../lab/run";
@@ -20,20 +22,22 @@ export function addArtifact(
   { mirror, checksums }: Downloads,
 ): Promise<void> {
   const pin = checksums[url] ?? checksums[basename(url)] ?? sha256;
-  const get = (from: string, ...more: string[]): Promise<string> => {
-    const source = mirror ? from.replace("https:/", mirror) : from;
-    return run(["curl", "-sSfLg", "--retry", "3", "--connect-timeout", "15", ...more, source]).catch((error: unknown) =>
+  const get = (from: string): Promise<Buffer> =>
+    download(throughMirror(from, mirror)).catch((error: unknown) =>
       refuse(
-        source,
-        `it cannot be downloaded (${messageOf(error).split("\n").at(-1)})`,
+        throughMirror(from, mirror),
+        `it cannot be downloaded (${messageOf(error)})`,
         "Run this again, or set downloads.mirror",
       ),
     );
-  };
   return shelf.put(downloadPath(url), [url, pin ?? []].flat().join(" "), async (target) => {
-    await get(url, "--output", target);
+    const wanted =
+      pin ??
+      (sums && sumIn(String(await get(sums)), basename(url))) ??
+      refuse(url, "no checksum is published for it", "Set one under downloads.checksums");
+    writeFileSync(target, await get(url));
     const found = await sumOf(target);
-    if (!(pin ?? (sums ? await get(sums) : "")).includes(found)) {
+    if (found !== wanted) {
       refuse(
         url,
         `its checksum ${found} is not the one that is ${pin ? "pinned" : "published"}`,

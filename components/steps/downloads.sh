@@ -14,25 +14,40 @@ with_proxy() {
   fi
 }
 
+# curl writes to a pipe, since an AppArmor profile may keep it out of Slipway's folder.
+# It cannot take back what it has sent there, so each try is a new curl.
 get() {
-  local url=$1
+  local url=$1 pause said
   [[ -z ${setting[mirror]:-} ]] || url=${setting[mirror]}/${url#https://}
-  with_proxy curl --silent --show-error --fail --location --globoff --retry 3 --connect-timeout 15 \
-    --speed-limit 1000 --speed-time 60 --output "$2" "$url" ||
-    fail "cannot download $url. Give the host a way there, or set slipway:downloads.mirror or .proxy."
+  for pause in 1 2 4 -; do
+    said=$({ with_proxy curl --silent --show-error --fail --location --globoff --connect-timeout 15 \
+      --speed-limit 1000 --speed-time 60 "$url" | cat >"$2"; } 2>&1) && return
+    [[ $pause != - && $said != *"error: 40"[0-7]* ]] || break
+    sleep "$pause"
+  done
+  fail "cannot download $url ($said). ${3:-Give the host a way there, or set slipway:downloads.mirror or .proxy.}"
 }
 
-# Upstreams publish a bare sum, a list of sums and names, or a GitHub release that gives each asset's digest.
+# Upstreams publish a bare sum, a list of sums and names that may be signed, or a GitHub release with each asset's digest.
+# sums.ts reads the same forms on the deploying machine.
 published_sum() {
   local name=$1 source=$2
-  get "$source" "$work/sums"
   if [[ $source == https://api.github.com/* ]]; then
-    tr -d ' ' <"$work/sums" | tr ',{' '\n' |
-      awk -F '"' -v name="$name" '$2 == "name" { asset = $4 } $2 == "digest" && asset == name { print substr($4, 8) }'
+    get "$source" "$work/release" "GitHub allows an address 60 requests an hour, so set the SHA-256 of $name under slipway:downloads.checksums."
+    tr -d ' \t\r\n' <"$work/release" | tr ',{' '\n' |
+      awk -F '"' '$2 == "name" { asset = $4 } $2 == "digest" && $4 ~ /^sha256:/ { print substr($4, 8), asset }' >"$work/sums"
   else
-    awk -v name="$name" '{ sub(/^.*[*\/]/, "", $2) } length($1) == 64 && ($2 == "" || $2 == name) { print $1 }' "$work/sums"
+    get "$source" "$work/sums"
   fi
+  tr -d '\r' <"$work/sums" | awk -v name="$name" '
+    length($1) != 64 || $1 ~ /[^0-9a-fA-F]/ { next }
+    NF == 1 { bare = $1; bares++ }
+    NF == 2 { sub(/^.*[*\/]/, "", $2); if ($2 == name && named == "") named = $1 }
+    END { print tolower(named == "" && bares == 1 ? bare : named) }'
 }
+
+# The deploying machine asks GitHub once for all nodes, and the step's note carries the answer as NAME=SUM,NAME=SUM.
+noted_sum() { tr , '\n' <<<"${note:-}" | awk -F = -v name="$1" '$1 == name { print $2 }'; }
 
 # OpenSSL uses the processor's own SHA instructions, which Debian's sha256sum does not, but is slower to start.
 sum_of() {
@@ -54,7 +69,8 @@ fetch() {
   wanted=$(each pin | awk -v url="$url" '$1 == url { print $2 }')
   if [[ -f $fetched && $(sum_of "$fetched") == "${wanted:-$(cat "$fetched.sum" 2>/dev/null)}" ]]; then return; fi
   [[ $url == https://* && ${setting[mirror]:-} != file:* ]] || fail "$name has not arrived from the deploying machine. Run pulumi up again."
-  [[ -n $wanted || $2 == - ]] || wanted=$(published_sum "$name" "$2")
+  [[ -n $wanted ]] || wanted=$(noted_sum "$name")
+  [[ -n $wanted || $2 == - ]] || wanted=$(published_sum "$name" "$2") || exit
   [[ -n $wanted ]] || fail "no checksum is known for $url. Set one under slipway:downloads.checksums."
   get "$url" "$work/download"
   found=$(sum_of "$work/download")

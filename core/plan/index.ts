@@ -34,6 +34,8 @@ export interface Plan extends SitePlan {
   readonly etcd: EtcdChanges;
   readonly departures: Departures;
   readonly upgrade: Upgrade;
+  /** By file name: the checksums that this run has asked for, so that its hosts need not. */
+  readonly publishedSums?: Readonly<Record<string, string>>;
 }
 
 export function hostFindings(

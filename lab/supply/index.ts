@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { refuse } from "../../core/config";
-import { CACHE } from "../cache";
 import { isOnPath } from "../run";
 import { conda, registries } from "./registries";
 import type { Source } from "./source";
+import { wasUsed } from "./stock";
 import { downloadOverHttp, upstream, upstreamAnswers } from "./upstream";
 
 /** Once either source has been used it stays, so that a lab does not change with the network. */
@@ -15,7 +14,7 @@ export async function chooseSource(): Promise<Source> {
     const fix = "Use upstream or registries";
     return sources.find(({ name }) => name === asked) ?? refuse("SLIPWAY_SOURCES", `"${asked}" is not valid`, fix);
   }
-  const used = sources.find(({ name }) => existsSync(join(CACHE, "mirror", name)));
+  const used = sources.find(({ name }) => wasUsed(name));
   return used ?? ((await upstreamAnswers()) ? sources[0] : registries);
 }
 

@@ -1,24 +1,24 @@
-import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import {
-  CONTROL_PLANE_PROGRAMS,
-  artifactsOf,
-  kubernetesArtifact,
-  type Artifact,
-} from "../../components/steps/artifacts";
 import { partsOf } from "../../components/images/names";
+import { CONTROL_PLANE_PROGRAMS } from "../../components/steps/artifacts";
 import { sha256 } from "../../components/steps/spec";
 import { REGISTRY_IMAGE } from "../../core/config/applications";
 import type { Versions } from "../../core/config/versions";
-import { CACHE, cached, withScratch } from "../cache";
-import { run } from "../run";
+import { CACHE, cached } from "../cache";
 import { publishImage, type Image } from "./images";
+import { publish } from "./publish";
+import { RELEASES, kubernetesRelease } from "./releases";
 import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "./source";
 import { SYSTEM, buildSystem } from "./system";
 
 /** The folder that the mirror serves. */
-export const stockOf = (source: Source["name"]): string => join(CACHE, "mirror", source);
+export const stockOf = (source: Source["name"]): string => join(CACHE, "releases", source);
+
+/** Slipway 0.1 stocked this folder, with files that are not in upstream's forms, and may still serve it. */
+const formerStockOf = (source: Source["name"]): string => join(CACHE, "mirror", source);
+
+export const wasUsed = (source: Source["name"]): boolean => [stockOf(source), formerStockOf(source)].some(existsSync);
 
 function receipt(source: Source["name"], versions: Versions): string {
   const wanted = Object.entries({ ...versions, calico: "", registry: REGISTRY_IMAGE }).map((pair) => pair.join("="));
@@ -27,26 +27,11 @@ function receipt(source: Source["name"], versions: Versions): string {
 
 export const isStocked = (source: Source["name"], versions: Versions): boolean => existsSync(receipt(source, versions));
 
-/** Packs programs as upstream does, with a checksum in upstream's place and form. */
-async function publish(root: string, { url, sums = "", programs }: Artifact, folder: string): Promise<void> {
-  const own = (pattern: string): string => pattern.replaceAll("{arch}", ARCHITECTURE);
-  const pathOf = (pattern: string): string => join(root, own(pattern).replace("https://", ""));
-  const file = await cached(pathOf(url), async (target) => {
-    if (programs["-"] !== undefined) return copyFileSync(join(folder, basename(programs["-"])), target);
-    const members = Object.keys(programs).map(own);
-    await withScratch(async (cwd) => {
-      for (const member of members) {
-        mkdirSync(dirname(join(cwd, member)), { recursive: true });
-        copyFileSync(join(folder, basename(member)), join(cwd, member));
-      }
-      await run(["tar", "--create", "--use-compress-program=gzip -1", "--file", target, ...members], { cwd });
-    });
-  });
-  await cached(pathOf(sums), async (target) => {
-    const [name, sum] = [basename(file), createHash("sha256").update(readFileSync(file)).digest("hex")];
-    const asRelease = JSON.stringify({ assets: [{ name, digest: `sha256:${sum}` }] }, undefined, 2);
-    writeFileSync(target, sums.startsWith("https://api.") ? asRelease : `${sum}  ${name}\n`);
-  });
+/** A cluster keeps its versions, so one that was built from the former folder still downloads these. */
+function formerVersions(source: Source["name"]): Versions[] {
+  const folder = join(formerStockOf(source), "stocked");
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")) as Versions);
 }
 
 function images(versions: Versions, kubernetes: string, coredns: string): Image[] {
@@ -91,19 +76,23 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
   ];
 }
 
-/** Puts into the mirror all that a cluster of these versions downloads. */
-export async function stock(source: Source, versions: Versions): Promise<void> {
-  await buildSystem();
+async function stockVersions(source: Source, versions: Versions): Promise<void> {
   await cached(receipt(source.name, versions), async (target) => {
     const root = stockOf(source.name);
     const kubernetes = await source.programs("kubernetes", versions.kubernetes);
     for (const name of KUBERNETES_PROGRAMS)
-      await publish(root, kubernetesArtifact(versions.kubernetes, name), kubernetes);
+      await publish(root, kubernetesRelease(versions.kubernetes, name), kubernetes);
     for (const name of ["runc", "cniPlugins", "etcd", "containerd", "flannel"] as const) {
-      await publish(root, artifactsOf(versions)[name], await source.programs(name, versions[name]));
+      await publish(root, RELEASES[name](versions[name]), await source.programs(name, versions[name]));
     }
     const coredns = await source.programs("coredns", versions.coredns);
     for (const image of images(versions, kubernetes, coredns)) await publishImage(root, image);
     writeFileSync(target, JSON.stringify(versions));
   });
+}
+
+/** Puts into the mirror all that a cluster of these versions downloads. */
+export async function stock(source: Source, versions: Versions): Promise<void> {
+  await buildSystem();
+  for (const each of [versions, ...formerVersions(source.name)]) await stockVersions(source, each);
 }

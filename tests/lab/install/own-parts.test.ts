@@ -25,7 +25,7 @@ needing("root")("a cluster made of the user's own parts", () => {
       new -subj /CN=company-ca -keyout ca.key -out ca.crt
       new -subj /CN=company-etcd -keyout etcd-ca.key -out etcd-ca.crt
       new -subj /CN=etcd -keyout etcd.key -out etcd.crt -CA etcd-ca.crt -CAkey etcd-ca.key -addext subjectAltName=IP:${OUTSIDE}
-      curl -s http://10.7.0.1:8700/github.com/etcd-io/etcd/releases/download/v3.6.17/etcd-v3.6.17-linux-$(dpkg --print-architecture).tar.gz |
+      curl -sL http://10.7.0.1:8700/github.com/etcd-io/etcd/releases/download/v3.6.17/etcd-v3.6.17-linux-$(dpkg --print-architecture).tar.gz |
         tar -xz --strip-components 1
       systemd-run --same-dir ./etcd --{listen,advertise}-client-urls=https://${OUTSIDE}:2379 \\
         --cert-file etcd.crt --key-file etcd.key --trusted-ca-file etcd-ca.crt --client-cert-auth

@@ -1,0 +1,48 @@
+import { chmodSync, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { sumOf } from "../../components/bundle/lock";
+import { cached, withScratch } from "../cache";
+import { run } from "../run";
+import type { Archive, Release } from "./releases";
+import { ARCHITECTURE } from "./source";
+import type { Published } from "./sums-forms";
+
+const placeholder = (name: string): string => `The lab has no ${name}.\n`;
+
+async function pack({ folder, programs, others = [] }: Archive, from: string, target: string): Promise<void> {
+  await withScratch(async (cwd) => {
+    for (const member of [...programs, ...others]) {
+      const file = join(cwd, folder ?? "", member);
+      mkdirSync(dirname(file), { recursive: true });
+      if (programs.includes(member)) {
+        copyFileSync(join(from, member), file);
+        chmodSync(file, 0o755);
+      } else writeFileSync(file, placeholder(member));
+    }
+    // Most archives keep the user who built them, which is not root.
+    const options = ["--use-compress-program=gzip -1", "--owner=builder:1001", "--group=builder:1001"];
+    const members = folder === undefined ? [...others, ...programs] : [folder];
+    await run(["tar", "--create", ...options, "--file", target, ...members], { cwd });
+  });
+}
+
+/**
+ * Lays a release out under `root`, with the programs in the folder `from`.
+ * Its files for other systems and architectures are a line of text each, so that its checksum files list them too.
+ */
+export async function publish(root: string, release: Release, from: string, own: string = ARCHITECTURE): Promise<void> {
+  const { file, architectures, spelling, beside = [], content, sums } = release;
+  const named = (pattern: string, architecture = own): string =>
+    pattern.replaceAll("{arch}", spelling?.[architecture] ?? architecture);
+  await cached(join(root, named(file)), async (target) => {
+    if (typeof content === "string") copyFileSync(join(from, content), target);
+    else await pack({ ...content, folder: content.folder && named(content.folder) }, from, target);
+  });
+  const paths = [...architectures.map((each) => named(file, each)), ...beside.map((name) => join(dirname(file), name))];
+  const files: Published[] = [];
+  for (const path of paths.sort()) {
+    await cached(join(root, path), async (target) => writeFileSync(target, placeholder(path)));
+    files.push({ path, sum: await sumOf(join(root, path)) });
+  }
+  for (const [path, text] of sums(files)) await cached(join(root, path), async (target) => writeFileSync(target, text));
+}
