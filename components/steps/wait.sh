@@ -1,6 +1,6 @@
 #!/bin/bash
 # Waits for something to come true. A crash loop ends the wait early, and a host that is slow but at work prolongs it.
-declare work
+declare work unit
 
 # A wait is prolonged in steps of this many seconds, to at most this many times its limit.
 wait_step=15 wait_factor=10

@@ -47,3 +47,17 @@ test("a full disk does not block the repair of a host in service", () => {
   expect(findings({ freeDiskMiB: 100 })).toEqual([expect.stringMatching(/^fault/)]);
   expect(findings({ freeDiskMiB: 100 }, {}, liveFacts)).toEqual([expect.stringMatching(/^warning/)]);
 });
+
+test.each([
+  [{}, "nf_conntrack, br_netfilter, nft_compat"],
+  [{ kubeProxy: { mode: "nftables" } }, "nf_conntrack, br_netfilter"],
+  [{ kubeProxy: { mode: "ipvs" } }, "nf_conntrack, br_netfilter, nft_compat, ip_set"],
+  [{ cni: "calico" }, "nf_conntrack, nft_compat, ip_set"],
+  [{ cni: "none" }, "nf_conntrack, nft_compat"],
+])("RHEL 10's image is told which package holds the modules for %j", (kubernetes, modules) => {
+  const os = { id: "rocky", version: "10.0", like: ["rhel", "centos", "fedora"] };
+  const missingFeatures = ["br_netfilter", "nf_conntrack", "nft_compat", "ip_set"];
+  expect(findings({ os, missingFeatures }, { "slipway:kubernetes": kubernetes })).toEqual([
+    expect.stringContaining(`its kernel lacks ${modules}. Run dnf install kernel-modules-extra-$(uname -r)`),
+  ]);
+});

@@ -94,10 +94,7 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
   });
 
   test("VXLAN's checksums are computed by the kernel only beside VMware's driver", async () => {
-    const offload = async (address) => {
-      await bench.install(address, "ethtool");
-      return bench.on(address, "ethtool --show-offload flannel.1 | grep ^tx-checksumming");
-    };
+    const offload = (address) => bench.on(address, "ethtool --show-offload flannel.1 | grep ^tx-checksumming");
     expect(await Promise.all([UBUNTU, RHEL].map(offload))).toEqual(["tx-checksumming: off", "tx-checksumming: on"]);
   });
 
