@@ -1,3 +1,4 @@
+require("./bin/platform.js");
 require("./bin/typescript.js");
 // Pulumi's SDK takes a stack trace for each of its promises, which is a third of a large run's time.
 if (!process.env.SLIPWAY_DEBUG) {

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+require("./platform.js");
 const { spawnSync } = require("node:child_process");
 const { existsSync } = require("node:fs");
 const { join } = require("node:path");
