@@ -51,8 +51,8 @@ async function gather(cluster: Stack, folder: string): Promise<Lock> {
     const plan = { cluster, versions: versionsOf(cluster) };
     for (const host of cluster.hosts) {
       for (const artifact of artifactsFor(plan, host, ARCHITECTURE)) await addArtifact(shelf, artifact, downloads);
-      images.push(...imagesFor(plan, host));
     }
+    images.push(...cluster.hosts.flatMap((host) => imagesFor(plan, host, folder)));
     await addPackages(shelf, packagesFor(cluster), downloads);
   } else images.push(...helperImages(cluster));
   for (const name of images) await addImage(shelf, name, "containerd" in cluster ? cluster.containerd.registries : {});

@@ -1,4 +1,6 @@
 /** What a stack needs in its bundle, and where in it each thing lies. */
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { isNode, type Cluster, type ExternalCluster, type Host } from "../../core/config";
 import { BUSYBOX_IMAGE } from "../../core/config/applications";
 import type { Plan } from "../../core/plan";
@@ -33,15 +35,23 @@ export function helperImages({ registry, modules }: Cluster | ExternalCluster): 
   );
 }
 
-export function imagesFor({ cluster, versions }: Versioned, host: Host): string[] {
+/** Their names and their registry change between Calico's releases, so they are read from the bundle's manifest. */
+function calicoImages({ versions }: Pick<Plan, "versions">, bundle: string): string[] {
+  const manifest = join(bundle, downloadPath(artifactsOf(versions).calico.url));
+  const text = existsSync(manifest) ? readFileSync(manifest, "utf8") : "";
+  const lines = [...text.matchAll(/^[ -]+image: ["']?([^\s"']+)["']? *$/gm)];
+  return [...new Set(lines.map(([, name = ""]) => fullImageName(name)))];
+}
+
+export function imagesFor({ cluster, versions }: Versioned, host: Host, bundle = cluster.downloads.bundle): string[] {
   if (!isNode(host)) return [];
   const { method, cni } = cluster.kubernetes;
-  const { pause, coredns, calico } = systemImages(versions);
+  const { pause, coredns } = systemImages(versions);
   const hasStaticPods = method === "kubeadm" && host.roles.includes("control-plane");
   const programs = hasStaticPods ? CONTROL_PLANE_PROGRAMS : [];
   return [
     ...new Set([pause, coredns, BUSYBOX_IMAGE, ...helperImages(cluster)]),
     ...programs.map((program) => `registry.k8s.io/${program}:v${versions.kubernetes}`),
-    ...(cni === "calico" ? calico : []),
+    ...(cni === "calico" && bundle !== undefined ? calicoImages({ versions }, bundle) : []),
   ];
 }

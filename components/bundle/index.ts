@@ -48,7 +48,7 @@ export class Bundle {
       files[url === PACKAGES_URL ? PACKAGES_FILE : downloadPath(url)]?.sha256;
     const { checksums: pins } = cluster.downloads;
     const isWanted = (url: string): boolean => sumOf(url) === (pins[url] ?? pins[basename(url)] ?? sumOf(url) ?? "");
-    const images = new Set(cluster.hosts.flatMap((host) => imagesFor(plan, host)));
+    const images = new Set(cluster.hosts.flatMap((host) => imagesFor(plan, host, this.folder)));
     const packages = files[PACKAGES_FILE]?.source?.split("\n") ?? [];
     refuseIfAny(
       [

@@ -67,16 +67,8 @@ export function artifactsOf(
   };
 }
 
-export function systemImages({ pause, coredns, calico }: Versions): {
-  pause: string;
-  coredns: string;
-  calico: string[];
-} {
-  return {
-    pause: `registry.k8s.io/pause:${pause}`,
-    coredns: `registry.k8s.io/coredns/coredns:v${coredns}`,
-    calico: ["cni", "node", "kube-controllers"].map((name) => `quay.io/calico/${name}:v${calico}`),
-  };
+export function systemImages({ pause, coredns }: Versions): { pause: string; coredns: string } {
+  return { pause: `registry.k8s.io/pause:${pause}`, coredns: `registry.k8s.io/coredns/coredns:v${coredns}` };
 }
 
 export const CONTROL_PLANE_PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
