@@ -11,10 +11,11 @@ import {
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
+import { download } from "../../components/steps/download";
 import type { Cluster, ExternalCluster } from "../../core/config";
 import { run } from "../../lab/run";
 import { chooseSource } from "../../lab/supply";
-import { downloadOverHttp, upstream } from "../../lab/supply/upstream";
+import { upstream } from "../../lab/supply/upstream";
 import { ROOT, writeProject } from "../init/project";
 import type { Shelf } from "./shelf";
 
@@ -73,7 +74,7 @@ async function packProject(target: string): Promise<void> {
 }
 
 export async function addPrograms(shelf: Shelf, cluster: Cluster | ExternalCluster): Promise<void> {
-  const source = process.env.SLIPWAY_SOURCES ? await chooseSource() : upstream(downloadOverHttp);
+  const source = process.env.SLIPWAY_SOURCES ? await chooseSource() : upstream(download);
   const copy = (path: string, from: string): Promise<void> =>
     shelf.put(path, undefined, async (target) => {
       copyFileSync(from, target);
@@ -86,7 +87,8 @@ export async function addPrograms(shelf: Shelf, cluster: Cluster | ExternalClust
     ...("machines" in cluster && cluster.machines.provider === "proxmox" ? await source.proxmoxPlugin() : []),
   ];
   const programs = folders.flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)));
-  const isOtherLanguage = (file: string): boolean => /python|dotnet|java|yaml|-go$|-watch$/.test(basename(file));
+  const isOtherLanguage = (file: string): boolean =>
+    /python|dotnet|java|yaml|-(bun|go|pcl|watch)$/.test(basename(file));
   for (const file of programs.filter((each) => !isOtherLanguage(each))) await copy(`bin/${basename(file)}`, file);
   await copy("bin/node", process.execPath);
   await copy("run", join(__dirname, "run.sh"));

@@ -27,10 +27,13 @@ const FOR_BOOT = {
   ],
 };
 
+/** OKD published these releases only in the repository `okd-scos`, and then went back to `okd`. */
+const IN_OKD_SCOS = /okd-scos-\d{4}-|^4\.17\.0-okd-scos\.[1-9]|^4\.18\.0-okd-scos\.[0-8]$/;
+
 export function openshiftArtifacts({ openshift: { distribution, version } }: OpenShiftCluster): Artifact[] {
   const folder =
     distribution === "okd"
-      ? `https://github.com/okd-project/okd/releases/download/${version}`
+      ? `https://github.com/okd-project/${IN_OKD_SCOS.test(version) ? "okd-scos" : "okd"}/releases/download/${version}`
       : `https://mirror.openshift.com/pub/openshift-v4/x86_64/clients/ocp/${version}`;
   return Object.entries({ install: "openshift-install", client: "oc" }).map(([archive, program]) => ({
     url: `${folder}/openshift-${archive}-linux-${version}.tar.gz`,

@@ -1,21 +1,31 @@
 import { delimiter, join } from "node:path";
+import { download } from "../../components/steps/download";
 import { refuse } from "../../core/config";
 import { isOnPath } from "../run";
+import { needPackages } from "./needs";
 import { conda, registries } from "./registries";
 import type { Source } from "./source";
 import { wasUsed } from "./stock";
-import { downloadOverHttp, upstream, upstreamAnswers } from "./upstream";
+import { upstream, upstreamFailures } from "./upstream";
 
 /** Once either source has been used it stays, so that a lab does not change with the network. */
 export async function chooseSource(): Promise<Source> {
-  const sources = [upstream(downloadOverHttp), registries] as const;
+  const sources = [upstream(download), registries] as const;
   const asked = process.env.SLIPWAY_SOURCES?.trim().toLowerCase();
   if (asked) {
     const fix = "Use upstream or registries";
     return sources.find(({ name }) => name === asked) ?? refuse("SLIPWAY_SOURCES", `"${asked}" is not valid`, fix);
   }
   const used = sources.find(({ name }) => wasUsed(name));
-  return used ?? ((await upstreamAnswers()) ? sources[0] : registries);
+  if (used !== undefined) return used;
+  await needPackages({ curl: "curl" });
+  const failures = await upstreamFailures((url) => download(url, { seconds: 15 }));
+  if (failures.length === 0) return sources[0];
+  console.error(
+    `The lab cannot download ${failures.join(" or ")}, so it takes its programs from conda-forge and the Go registry.\n` +
+      "If this machine needs a proxy, stop this, and run it again with HTTPS_PROXY set. sudo drops it unless it is given -E.",
+  );
+  return registries;
 }
 
 export const shellcheckFolder = (): Promise<string> => conda("0.11.0", "shellcheck");

@@ -16,6 +16,8 @@ export interface Release {
   readonly beside?: readonly string[];
   /** The program that the file is, or else what the archive holds. */
   readonly content: string | Archive;
+  /** Other files with programs, which the same checksum file lists. */
+  readonly siblings?: readonly Pick<Release, "file" | "content">[];
   readonly sums: SumsForm;
 }
 
@@ -25,10 +27,12 @@ export interface Archive {
   readonly programs: readonly string[];
   /** Members that Slipway has no use for. The lab puts a line of text in each. */
   readonly others?: readonly string[];
+  /** For each hard link, the member that it names. */
+  readonly links?: Readonly<Record<string, string>>;
 }
 
-const words = (text: string): string[] => text.split(" ");
-const gitHub = (repository: string, tag: string): string => `github.com/${repository}/releases/download/${tag}`;
+export const words = (text: string): string[] => text.split(" ");
+export const gitHub = (repository: string, tag: string): string => `github.com/${repository}/releases/download/${tag}`;
 
 /** kubernetes/release, `WriteChecksums` in pkg/release/release.go. */
 export const kubernetesRelease = (version: string, program: string): Release => ({
@@ -101,13 +105,5 @@ export const RELEASES = {
     ],
     content: "flanneld",
     sums: gitHubRelease("flannel-io/flannel", `v${version}`, !lt(version, "0.27.1")),
-  }),
-
-  /** Makefile.release. */
-  coredns: (version: string): Release => ({
-    file: `${gitHub("coredns/coredns", `v${version}`)}/coredns_${version}_linux_{arch}.tgz`,
-    architectures: words("amd64 arm arm64 ppc64le riscv64 s390x"),
-    content: { programs: ["coredns"] },
-    sums: sumBesideEach(".sha256"),
   }),
 };

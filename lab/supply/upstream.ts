@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { artifactsOf, kubernetesArtifact, type Artifact } from "../../components/steps/artifacts";
+import { sumIn } from "../../components/steps/sums";
+import { messageOf, refuse } from "../../core/config";
 import type { Versions } from "../../core/config/versions";
 import { dependencies } from "../../package.json";
 import { CACHE, cached, withScratch } from "../cache";
@@ -55,10 +57,15 @@ function artifacts(component: Component, version: string): Artifact[] {
 }
 
 async function unpack(download: Download, { url, sums, programs }: Artifact, folder: string): Promise<void> {
-  const get = (pattern: string): Promise<Buffer> => download(pattern.replaceAll("{arch}", ARCHITECTURE));
+  const own = (pattern: string): string => pattern.replaceAll("{arch}", ARCHITECTURE);
+  const get = (pattern: string): Promise<Buffer> =>
+    download(own(pattern)).catch((error: unknown) =>
+      refuse(own(pattern), `it cannot be downloaded (${messageOf(error)})`, "Run this again, or set HTTPS_PROXY"),
+    );
   const bytes = await get(url);
-  if (sums !== undefined && !(await get(sums)).includes(createHash("sha256").update(bytes).digest("hex"))) {
-    throw new Error(`${url} does not have the checksum that is published for it`);
+  const found = createHash("sha256").update(bytes).digest("hex");
+  if (sums !== undefined && sumIn(String(await get(sums)), basename(own(url))) !== found) {
+    refuse(own(url), `its checksum ${found} is not the one in ${own(sums)}`, "Check its source, and run this again");
   }
   await withScratch(async (scratch) => {
     const file = join(scratch, "download");
@@ -66,7 +73,7 @@ async function unpack(download: Download, { url, sums, programs }: Artifact, fol
     if (programs["-"] !== undefined) return copyFileSync(file, join(folder, basename(programs["-"])));
     await run(["tar", "--extract", "--gzip", "--no-same-owner", "--file", file, "--directory", scratch]);
     for (const [member, path] of Object.entries(programs)) {
-      const from = join(scratch, member.replaceAll("{arch}", ARCHITECTURE));
+      const from = join(scratch, own(member));
       cpSync(from, join(folder, basename(path)), { recursive: true });
     }
   });
@@ -93,16 +100,15 @@ export function upstream(download: Download, root = join(CACHE, "upstream")): So
   };
 }
 
-export async function downloadOverHttp(url: string): Promise<Buffer> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return Buffer.from(await response.arrayBuffer());
-}
-
-export async function upstreamAnswers(): Promise<boolean> {
-  const probes = [pulumiArtifacts()[0]?.sums, kubernetesArtifact("1.34.3", "kubectl").sums].map(async (url = "") => {
-    const options = { method: "HEAD", signal: AbortSignal.timeout(8000) };
-    return (await fetch(url.replace("{arch}", ARCHITECTURE), options).catch(() => undefined))?.ok;
+/** Says why the projects' releases cannot be reached from this machine, if they cannot. */
+export async function upstreamFailures(probe: Download): Promise<string[]> {
+  const urls = [pulumiArtifacts()[0]?.sums, kubernetesArtifact("1.34.3", "kubectl").sums];
+  const failures = urls.map(async (pattern = "") => {
+    const url = pattern.replace("{arch}", ARCHITECTURE);
+    return probe(url).then(
+      () => [],
+      (error: unknown) => [`${url} (${messageOf(error)})`],
+    );
   });
-  return (await Promise.all(probes)).every(Boolean);
+  return (await Promise.all(failures)).flat();
 }

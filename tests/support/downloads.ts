@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { argumentsOf } from "../../components/steps/spec";
+import { CACHE } from "../../lab/cache";
 import { serveMirror } from "../../lab/mirror";
 import { publish } from "../../lab/supply/publish";
 import { ROOT } from "./needs";
@@ -11,9 +11,15 @@ import { attempt } from "./project";
 export const AWKS = ["/usr/bin/mawk", "/usr/bin/gawk"].filter((path) => existsSync(path));
 if (AWKS.length === 0) AWKS.push("/usr/bin/awk");
 
+/** The lab moves what it makes into place by a rename, which cannot leave the cache's file system. */
+function folderInCache() {
+  mkdirSync(CACHE, { recursive: true });
+  return mkdtempSync(join(CACHE, "test-"));
+}
+
 /** The lab's mirror on loopback, over a folder of its own. Each program in it is a line of text. */
 export class TextMirror {
-  folder = mkdtempSync(join(tmpdir(), "slipway-test-"));
+  folder = folderInCache();
   root = join(this.folder, "mirror");
   requests = [];
   server;
@@ -34,8 +40,8 @@ export class TextMirror {
 
   async publish(release, architecture) {
     const from = mkdtempSync(join(this.folder, "programs-"));
-    const { content } = release;
-    for (const name of content.programs ?? [content]) writeFileSync(join(from, name), `the program ${name}`);
+    const names = [release, ...(release.siblings ?? [])].flatMap(({ content }) => content.programs ?? content);
+    for (const name of names) writeFileSync(join(from, name), `the program ${name}`);
     await publish(this.root, release, from, architecture);
   }
 

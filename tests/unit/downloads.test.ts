@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { addArtifact } from "../../cli/bundle/fetch";
@@ -183,6 +183,18 @@ describe("Flannel's checksum", () => {
     ).rejects.toThrow(
       /flannel.version: the release of Flannel 0.26.7 has no checksum for flanneld-amd64. Set slipway:downloads.checksums/,
     );
+  });
+
+  test("is left to the nodes where this machine cannot ask, with a warning if they are many", async () => {
+    mirror.write("bin/curl", "#!/bin/sh\necho 'curl: (6) Could not resolve host' >&2; exit 6");
+    chmodSync(join(mirror.root, "bin/curl"), 0o755);
+    const env = jest.replaceProperty(process, "env", { PATH: join(mirror.root, "bin") });
+    const ask = (count) => askForFlannelSums(planOf({ "slipway:downloads": null, "slipway:hosts": { w: { count } } }));
+    const [few, many] = await Promise.all([ask(2), ask(197)]).finally(() => env.restore());
+    expect(few).toEqual({ sums: {}, warnings: [] });
+    expect(many.warnings).toMatchObject([
+      { what: expect.stringMatching(/resolve host.*200 nodes/), fix: expect.stringContaining("flanneld-amd64") },
+    ]);
   });
 
   test("is left to the nodes where only they reach the mirror", async () => {

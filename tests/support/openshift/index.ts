@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, readdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
-import { openshiftArtifacts } from "../../../components/openshift-bastion/tools";
+import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { withScratch } from "../../../lab/cache";
+import { publish } from "../../../lab/supply/publish";
 import { conda } from "../../../lab/supply/registries";
-import { succeed } from "../project";
 import { partsOf } from "../proxmox/vms";
+import { openshiftRelease } from "../releases";
 import { startControlPlane } from "./control-plane";
 
 export const DOMAIN = "lab.example.internal";
@@ -24,17 +25,15 @@ async function stockMirror(bench, openshift, kubeconfig) {
   };
   const settings = `\nADMIN_KUBECONFIG=${btoa(kubeconfig)} STREAM=${btoa(JSON.stringify(stream))}\n`;
   bench.write(
-    "openshift-install",
+    "programs/openshift-install",
     readFileSync(join(__dirname, "openshift-install"), "utf8").replace("\n", settings),
     0o755,
   );
-  const folders = { oc: await conda("4.20.2", "openshift-cli"), "openshift-install": bench.folder };
-  let list = "";
-  for (const { url, sums, programs } of openshiftArtifacts({ openshift })) {
-    const [[program], archive] = [Object.keys(programs), bench.write(inMirror(url), "")];
-    await succeed(bench.run(["tar", "--create", "-I", "gzip -1", "-f", archive, "-C", folders[program], program]));
-    bench.write(inMirror(sums), (list += `${sumOf(readFileSync(archive))}  ${basename(url)}\n`));
-  }
+  symlinkSync(join(await conda("4.20.2", "openshift-cli"), "oc"), bench.path("programs/oc"));
+  await withScratch(async (root) => {
+    await publish(root, openshiftRelease(openshift), bench.path("programs"));
+    cpSync(root, bench.path("mirror"), { recursive: true });
+  });
 }
 
 /** Starts all that stands in for OpenShift. */
