@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { createReadStream, realpathSync, statSync } from "node:fs";
+import { createReadStream, readFileSync, realpathSync, statSync } from "node:fs";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
 import { imitateUpstream } from "./supply/redirects";
-import { MANIFEST_TYPE } from "./supply/images";
 import { SYSTEM } from "./supply/system";
 import { LAB_CONTAINERD } from "./supply/versions";
 
@@ -31,7 +30,8 @@ function send(root: string, path: string, withBody: boolean, response: ServerRes
   if (!found.isFile()) throw new Error("not a file");
   response.setHeader("Content-Length", found.size);
   if (/^\/v2\/.*\/manifests\//.test(path)) {
-    response.setHeader("Content-Type", MANIFEST_TYPE).setHeader("Docker-Content-Digest", basename(realpathSync(file)));
+    const { mediaType } = JSON.parse(readFileSync(file, "utf8")) as { mediaType: string };
+    response.setHeader("Content-Type", mediaType).setHeader("Docker-Content-Digest", basename(realpathSync(file)));
   }
   if (withBody) pipeline(createReadStream(file), response, () => {});
   else response.end();

@@ -1,8 +1,13 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import type { Descriptor } from "../../components/images/archive";
+import type { Text } from "../../core/config";
 import { cached, withScratch } from "../cache";
 import { run } from "../run";
+import { needPackages } from "./needs";
 import { ARCHITECTURE } from "./source";
 
 export interface Image {
@@ -10,46 +15,89 @@ export interface Image {
   readonly name: string;
   readonly tag: string;
   /** For each path in the image, the file to put there. */
-  readonly files: Readonly<Record<string, string>>;
-  readonly links?: Readonly<Record<string, string>>;
+  readonly files: Text;
+  /** For each path in the image, the text to put there. */
+  readonly texts?: Text;
+  readonly links?: Text;
+  /** For each path in the image, what `setcap` gives it. */
+  readonly capabilities?: Text;
   readonly entrypoint?: readonly string[];
+  readonly user?: string;
+  /** The default is Docker's, as on registry.k8s.io. */
+  readonly format?: keyof typeof MEDIA_TYPES;
 }
 
-export const MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";
+const MEDIA_TYPES = {
+  docker: {
+    index: "application/vnd.docker.distribution.manifest.list.v2+json",
+    manifest: "application/vnd.docker.distribution.manifest.v2+json",
+    config: "application/vnd.docker.container.image.v1+json",
+    layer: "application/vnd.docker.image.rootfs.diff.tar.gzip",
+  },
+  oci: {
+    index: "application/vnd.oci.image.index.v1+json",
+    manifest: "application/vnd.oci.image.manifest.v1+json",
+    config: "application/vnd.oci.image.config.v1+json",
+    layer: "application/vnd.oci.image.layer.v1.tar+gzip",
+  },
+};
+/** The lab's own is never the first, so that a client has to choose. */
+const PLATFORMS = ["ppc64le", "amd64", "arm64"];
+const SETCAP = "/sbin/setcap";
 
-async function layerOf({ files, links = {} }: Image): Promise<Buffer> {
+const digestOf = (content: Buffer): string => `sha256:${createHash("sha256").update(content).digest("hex")}`;
+const json = (value: object): Buffer => Buffer.from(JSON.stringify(value));
+
+async function layerOf(content: Pick<Image, "files" | "texts" | "links" | "capabilities">): Promise<Buffer> {
+  const { files, texts = {}, links = {}, capabilities = {} } = content;
   return withScratch(async (scratch) => {
     const place = (path: string): string => {
       mkdirSync(dirname(join(scratch, "root", path)), { recursive: true });
       return join(scratch, "root", path);
     };
     for (const [path, file] of Object.entries(files)) copyFileSync(file, place(path));
+    for (const [path, text] of Object.entries(texts)) writeFileSync(place(path), text);
     for (const [path, target] of Object.entries(links)) symlinkSync(target, place(path));
-    await run(["tar", "--create", "--mode=a+rX", "--file", "layer", "--directory", "root", "."], { cwd: scratch });
+    for (const [path, given] of Object.entries(capabilities)) {
+      await needPackages({ [SETCAP]: "libcap2-bin" });
+      await run([SETCAP, given, place(path)]);
+    }
+    const options = ["--mode=a+rX", "--xattrs", "--xattrs-include=security.capability"];
+    await run(["tar", "--create", ...options, "--file", "layer", "--directory", "root", "."], { cwd: scratch });
     return readFileSync(join(scratch, "layer"));
   });
 }
 
-/** Lays an image of one layer out under the paths that a registry serves. */
+/**
+ * Lays an image out under the paths that a registry serves. As upstream, its tag names an index of several platforms.
+ * Only the lab's own platform has the files.
+ */
 export async function publishImage(root: string, image: Image): Promise<void> {
+  const types = MEDIA_TYPES[image.format ?? "docker"];
   const folder = join(root, "v2", image.name);
-  const store = (kind: string, mediaType: string, content: Buffer): { digest: string } & Record<string, unknown> => {
-    const digest = `sha256:${createHash("sha256").update(content).digest("hex")}`;
+  const store = (kind: string, mediaType: string, content: Buffer): Descriptor => {
+    const digest = digestOf(content);
     mkdirSync(join(folder, kind), { recursive: true });
     writeFileSync(join(folder, kind, digest), content);
     return { mediaType, digest, size: content.length };
   };
-  const json = (value: object): Buffer => Buffer.from(JSON.stringify(value));
-  await cached(join(folder, "manifests", image.tag), async (target) => {
-    const layer = store("blobs", "application/vnd.oci.image.layer.v1.tar", await layerOf(image));
+  const storePlatform = async (architecture: string): Promise<object> => {
+    const absent = { files: {}, texts: { README: `The lab has no ${image.name} for ${architecture}.\n` } };
+    const archive = await layerOf(architecture === ARCHITECTURE ? image : absent);
+    const layer = store("blobs", types.layer, await promisify(gzip)(archive, { level: 1 }));
+    const platform = { architecture, os: "linux" };
     const settings = {
-      architecture: ARCHITECTURE,
-      os: "linux",
-      config: { Entrypoint: image.entrypoint, Env: ["PATH=/usr/local/bin:/bin"] },
-      rootfs: { type: "layers", diff_ids: [layer.digest] },
+      ...platform,
+      config: { Entrypoint: image.entrypoint, User: image.user, Env: ["PATH=/usr/local/bin:/bin"] },
+      rootfs: { type: "layers", diff_ids: [digestOf(archive)] },
     };
-    const config = store("blobs", "application/vnd.oci.image.config.v1+json", json(settings));
-    const manifest = json({ schemaVersion: 2, mediaType: MANIFEST_TYPE, config, layers: [layer] });
-    symlinkSync(store("manifests", MANIFEST_TYPE, manifest).digest, target);
+    const config = store("blobs", types.config, json(settings));
+    const manifest = json({ schemaVersion: 2, mediaType: types.manifest, config, layers: [layer] });
+    return { ...store("manifests", types.manifest, manifest), platform };
+  };
+  await cached(join(folder, "manifests", image.tag), async (target) => {
+    const manifests = await Promise.all(PLATFORMS.map(storePlatform));
+    const index = json({ schemaVersion: 2, mediaType: types.index, manifests });
+    symlinkSync(store("manifests", types.index, index).digest, target);
   });
 }

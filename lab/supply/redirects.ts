@@ -4,6 +4,8 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 
 const GITHUB_RELEASE = /^\/github\.com\/[^/]+\/[^/]+\/releases\/download\//;
 const GITHUB_ASSETS = "/release-assets.githubusercontent.com/github-production-release-asset/";
+const BLOB = /^\/v2\/.+\/blobs\/sha256:/;
+const BLOB_STORE = "/storage/containers/images/";
 const KUBERNETES_CDN = "/cdn.dl.k8s.io/";
 const API_REQUESTS_AN_HOUR = 60;
 const HOUR = 3_600_000;
@@ -23,15 +25,18 @@ export function imitateUpstream(): Route {
   }
 
   return (path, { url = "", headers, socket }, response) => {
-    const redirect = (to: string): undefined =>
-      void response.writeHead(302, { Location: `http://${headers.host}${to}` }).end();
+    const redirect = (to: string, status = 302): undefined =>
+      void response.writeHead(status, { Location: `http://${headers.host}${to}` }).end();
     const forbid = (message: string): undefined => void response.writeHead(403).end(JSON.stringify({ message }));
+    // Such an address does not end in the file's name, and works only with its query.
+    const signed = (store: string): string =>
+      `${store}${Buffer.from(path).toString("base64url")}?sp=r&sig=${signature}`;
 
-    // The second address does not end in the file's name, and works only with its query.
-    if (GITHUB_RELEASE.test(path))
-      return redirect(`${GITHUB_ASSETS}${Buffer.from(path).toString("base64url")}?sp=r&sig=${signature}`);
-    if (path.startsWith(GITHUB_ASSETS)) {
-      const file = Buffer.from(path.slice(GITHUB_ASSETS.length), "base64url").toString();
+    if (GITHUB_RELEASE.test(path)) return redirect(signed(GITHUB_ASSETS));
+    if (BLOB.test(path)) return redirect(signed(BLOB_STORE), 307);
+    const store = [GITHUB_ASSETS, BLOB_STORE].find((each) => path.startsWith(each));
+    if (store !== undefined) {
+      const file = Buffer.from(path.slice(store.length), "base64url").toString();
       return url.endsWith(`&sig=${signature}`) ? file : forbid("The signature is missing");
     }
     if (path.startsWith("/dl.k8s.io/")) return redirect(`/cdn.${url.slice(1)}`);

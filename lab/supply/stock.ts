@@ -34,6 +34,10 @@ function formerVersions(source: Source["name"]): Versions[] {
   return names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")) as Versions);
 }
 
+/**
+ * Each has the user and the entry point of upstream's Dockerfile.
+ * The lab has no `/go-runner` or `/entrypoint.sh`, so a pod that names no command of its own fails.
+ */
 function images(versions: Versions, kubernetes: string, coredns: string): Image[] {
   const applets = ["sh", "cat", "echo", "hostname", "httpd", "nslookup", "sleep", "timeout", "wget"];
   // conda-forge's builds name a loader although they use no library.
@@ -46,12 +50,20 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
       tag: versions.pause,
       files: { pause: join(SYSTEM, "extras/usr/bin/catatonit") },
       entrypoint: ["/pause", "-P"],
+      user: "65535:65535",
     },
     {
       name: "coredns/coredns",
       tag: `v${versions.coredns}`,
       files: { coredns: join(coredns, "coredns") },
+      texts: {
+        "etc/passwd":
+          "root:x:0:0:root:/root:/sbin/nologin\nnonroot:x:65532:65532:nonroot:/home/nonroot:/sbin/nologin\n",
+        "etc/group": "root:x:0:\nnonroot:x:65532:\n",
+      },
+      capabilities: { coredns: "cap_net_bind_service=+ep" },
       entrypoint: ["/coredns"],
+      user: "nonroot:nonroot",
     },
     {
       name: "e2e-test-images/busybox",
@@ -62,6 +74,8 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
     {
       name: partsOf(REGISTRY_IMAGE).path,
       tag: partsOf(REGISTRY_IMAGE).tag.slice(1),
+      format: "oci",
+      entrypoint: ["/entrypoint.sh"],
       files: {
         "bin/registry": join(SYSTEM, "extras/usr/bin/docker-registry"),
         [loader]: loaderFile,
@@ -71,6 +85,7 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
     ...CONTROL_PLANE_PROGRAMS.map((name) => ({
       name,
       tag: `v${versions.kubernetes}`,
+      entrypoint: ["/go-runner"],
       files: { [`usr/local/bin/${name}`]: join(kubernetes, name), [loader]: loaderFile },
     })),
   ];
