@@ -6,7 +6,8 @@ type Fault = readonly [weight: "fault", what: string, fix: string];
 
 function neededModules({ kubernetes: { cni, flannel, kubeProxy } }: Cluster): string[] {
   const { mode } = kubeProxy;
-  const usesIptables = cni === "calico" || ["iptables", "ipvs"].includes(mode) || (cni === "flannel" && mode === "none");
+  const usesIptables =
+    cni === "calico" || ["iptables", "ipvs"].includes(mode) || (cni === "flannel" && mode === "none");
   const table: [boolean, string][] = [
     [true, "overlay"],
     [true, "nf_conntrack"],

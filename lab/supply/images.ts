@@ -14,6 +14,8 @@ export interface Image {
   /** Its upstream name, less the registry. */
   readonly name: string;
   readonly tag: string;
+  /** Folders that each become a layer under the image's own files. */
+  readonly layers?: readonly string[];
   /** For each path in the image, the file to put there. */
   readonly files: Text;
   /** For each path in the image, the text to put there. */
@@ -22,6 +24,7 @@ export interface Image {
   /** For each path in the image, what `setcap` gives it. */
   readonly capabilities?: Text;
   readonly entrypoint?: readonly string[];
+  readonly command?: readonly string[];
   readonly user?: string;
   /** The default is Docker's, as on registry.k8s.io. */
   readonly format?: keyof typeof MEDIA_TYPES;
@@ -43,10 +46,21 @@ const MEDIA_TYPES = {
 };
 /** The lab's own is never the first, so that a client has to choose. */
 const PLATFORMS = ["ppc64le", "amd64", "arm64"];
+const PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const SETCAP = "/sbin/setcap";
 
 const digestOf = (content: Buffer): string => `sha256:${createHash("sha256").update(content).digest("hex")}`;
 const json = (value: object): Buffer => Buffer.from(JSON.stringify(value));
+
+function archiveOf(folder: string): Promise<Buffer> {
+  return withScratch(async (cwd) => {
+    const options = ["--mode=a+rX", "--xattrs", "--xattrs-include=security.capability"];
+    // Access times would make the same folder another layer in each image.
+    options.push("--pax-option=delete=atime,delete=ctime");
+    await run(["tar", "--create", ...options, "--file", "layer", "--directory", folder, "."], { cwd });
+    return readFileSync(join(cwd, "layer"));
+  });
+}
 
 async function layerOf(content: Pick<Image, "files" | "texts" | "links" | "capabilities">): Promise<Buffer> {
   const { files, texts = {}, links = {}, capabilities = {} } = content;
@@ -62,9 +76,8 @@ async function layerOf(content: Pick<Image, "files" | "texts" | "links" | "capab
       await needPackages({ [SETCAP]: "libcap2-bin" });
       await run([SETCAP, given, place(path)]);
     }
-    const options = ["--mode=a+rX", "--xattrs", "--xattrs-include=security.capability"];
-    await run(["tar", "--create", ...options, "--file", "layer", "--directory", "root", "."], { cwd: scratch });
-    return readFileSync(join(scratch, "layer"));
+    mkdirSync(join(scratch, "root"), { recursive: true });
+    return archiveOf(join(scratch, "root"));
   });
 }
 
@@ -83,16 +96,18 @@ export async function publishImage(root: string, image: Image): Promise<void> {
   };
   const storePlatform = async (architecture: string): Promise<object> => {
     const absent = { files: {}, texts: { README: `The lab has no ${image.name} for ${architecture}.\n` } };
-    const archive = await layerOf(architecture === ARCHITECTURE ? image : absent);
-    const layer = store("blobs", types.layer, await promisify(gzip)(archive, { level: 1 }));
+    const content: Omit<Image, "name" | "tag"> = architecture === ARCHITECTURE ? image : absent;
+    const archives = await Promise.all([...(content.layers ?? []).map(archiveOf), layerOf(content)]);
+    const packed = await Promise.all(archives.map((archive) => promisify(gzip)(archive, { level: 1 })));
+    const layers = packed.map((layer) => store("blobs", types.layer, layer));
     const platform = { architecture, os: "linux" };
     const settings = {
       ...platform,
-      config: { Entrypoint: image.entrypoint, User: image.user, Env: ["PATH=/usr/local/bin:/bin"] },
-      rootfs: { type: "layers", diff_ids: [digestOf(archive)] },
+      config: { Entrypoint: image.entrypoint, Cmd: image.command, User: image.user, Env: [`PATH=${PATH}`] },
+      rootfs: { type: "layers", diff_ids: archives.map(digestOf) },
     };
     const config = store("blobs", types.config, json(settings));
-    const manifest = json({ schemaVersion: 2, mediaType: types.manifest, config, layers: [layer] });
+    const manifest = json({ schemaVersion: 2, mediaType: types.manifest, config, layers });
     return { ...store("manifests", types.manifest, manifest), platform };
   };
   await cached(join(folder, "manifests", image.tag), async (target) => {

@@ -18,7 +18,8 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
     afterAll(() => bench.close());
 
     test("they begin with cgroup v2, AppArmor, swap, a stub resolver and no module", async () => {
-      const facts = "stat -fc %T /sys/fs/cgroup; cat /sys/module/apparmor/parameters/enabled; grep ^name /etc/resolv.conf";
+      const facts =
+        "stat -fc %T /sys/fs/cgroup; cat /sys/module/apparmor/parameters/enabled; grep ^name /etc/resolv.conf";
       expect(await onEach(facts)).toEqual(Array(2).fill("cgroup2fs\nY\nnameserver 127.0.0.53"));
       expect(await swaps()).toEqual(["/swap.img", "/swap.img"]);
       expect(await loaded()).toEqual(["", ""]);
@@ -64,7 +65,8 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
 
     test("destroy leaves only the OS packages", async () => {
       await succeed(bench.destroy());
-      const ofPackages = /haproxy|iptables|ip6tables|[ea][br]p?tables|^\/var\/lib\/(dpkg|apt|cloud)|^\/var\/log\/(apt|dpkg|alt)/;
+      const ofPackages =
+        /haproxy|iptables|ip6tables|[ea][br]p?tables|^\/var\/lib\/(dpkg|apt|cloud)|^\/var\/log\/(apt|dpkg|alt)/;
       const left = (await surveys()).flatMap((now, host) => now.filter((line) => !before[host].includes(line)));
       expect(left.filter((line) => !ofPackages.test(line))).toEqual([]);
       expect(left.filter((line) => /slipway|^haproxy/.test(line))).toEqual([]);

@@ -89,7 +89,10 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
   });
 
   test("NetworkManager leaves the cluster's devices alone", async () => {
-    const states = await bench.on(UBUNTU, "ip link add kube-ipvs0 up type dummy; sleep 3; nmcli -g DEVICE,STATE device");
+    const states = await bench.on(
+      UBUNTU,
+      "ip link add kube-ipvs0 up type dummy; sleep 3; nmcli -g DEVICE,STATE device",
+    );
     for (const device of ["cni0", "flannel.1", "kube-ipvs0"]) expect(states).toContain(`${device}:unmanaged`);
   });
 
@@ -100,7 +103,9 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
 
   test("drift is seen with Rust's coreutils, and destroy wipes both", async () => {
     await bench.on(UBUNTU, "sed -i s/RestartSec=2/RestartSec=3/ /etc/systemd/system/kube-proxy.service");
-    expect(await succeed(bench.pulumi("preview"))).toContain("ubuntu: /etc/systemd/system/kube-proxy.service was changed");
+    expect(await succeed(bench.pulumi("preview"))).toContain(
+      "ubuntu: /etc/systemd/system/kube-proxy.service was changed",
+    );
     await succeed(bench.destroy());
     for (const address of [UBUNTU, RHEL]) {
       expect(await bench.on(address, "find /etc /var/lib -name '*slipway*' -o -name 'kube*' -o -name etcd")).toBe("");

@@ -54,22 +54,25 @@ needing("root")(`a cluster of guests from 1.34 to ${NEWEST}, under a workload`, 
     expect(await bench.kubectl("get", "secret", "kept", "-o", "jsonpath={.data.since}")).toBe(btoa("1.34"));
   });
 
-  test.each(["ipvs", "nftables"])("kubeProxy.mode %s serves, and the rules of the mode before are gone", async (mode) => {
-    bench.configure({ "slipway:kubernetes": { kubeProxy: { mode } } });
-    await succeed(bench.up());
-    await bench.verify();
-    await eventually(request);
-    for (const address of Object.values(GUESTS)) {
-      const rules = await bench.on(
-        address,
-        `if iptables-save | grep KUBE-SVC- >/dev/null; then echo iptables; fi
+  test.each(["ipvs", "nftables"])(
+    "kubeProxy.mode %s serves, and the rules of the mode before are gone",
+    async (mode) => {
+      bench.configure({ "slipway:kubernetes": { kubeProxy: { mode } } });
+      await succeed(bench.up());
+      await bench.verify();
+      await eventually(request);
+      for (const address of Object.values(GUESTS)) {
+        const rules = await bench.on(
+          address,
+          `if iptables-save | grep KUBE-SVC- >/dev/null; then echo iptables; fi
         if grep -qs ^TCP /proc/net/ip_vs; then echo ipvs; fi
         if nft list table ip kube-proxy &>/dev/null; then echo nftables; fi`,
-      );
-      expect(rules).toBe(mode);
-      if (mode === "ipvs") expect(await bench.on(address, "sysctl -n net.ipv4.conf.all.arp_ignore")).toBe("1");
-    }
-  });
+        );
+        expect(rules).toBe(mode);
+        if (mode === "ipvs") expect(await bench.on(address, "sysctl -n net.ipv4.conf.all.arp_ignore")).toBe("1");
+      }
+    },
+  );
 
   test("the next preview is empty", () => bench.expectNoChanges());
 });
