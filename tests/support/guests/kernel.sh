@@ -13,6 +13,9 @@ dpkg-deb --extract linux-source-*.deb packages
 mkdir source
 tar --extract --strip-components=1 --directory source --file packages/usr/src/linux-source-*.tar.xz
 
+# A kubelet does not start unless /proc/cpuinfo gives a clock speed.
+sed -i 's/: UML\\n/&cpu MHz\\t\\t: 2000.000\\n/' source/arch/um/kernel/um_arch.c
+
 export ARCH=um
 make -sC source defconfig
 grep -E '^[ymn] ' "$options" | while read -r value names; do
