@@ -56,6 +56,7 @@ export function admitStep(plan: Plan): StepSpec {
     name: "admit",
     ...forJoiners(plan),
     settings: {
+      cni: plan.cluster.kubernetes.cni,
       taint: nodes.flatMap((host) =>
         taintsOf(host).map(({ key, value = "", effect }) => `${host.name} ${key}=${value}:${effect}`),
       ),

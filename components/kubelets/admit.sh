@@ -20,6 +20,11 @@ list_live_taints() {
 {{end}}{{end}}' >"$work/live"
 }
 
+joiners_have_ranges() {
+  kube get nodes -o 'jsonpath={range .items[*]}{.metadata.name} {.spec.podCIDR}{"\n"}{end}' >"$work/ranges" &&
+    awk -v joiners=" $(joiners) " 'NF == 1 && index(joiners, " " $1 " ") { print $1 " has no podCIDR."; late = 1 } END { exit late }' "$work/ranges"
+}
+
 token_secret() {
   cat <<EOF
 ---
@@ -46,6 +51,10 @@ while read -r node taint; do
 done <"$work/wanted"
 
 if [[ -n $(joiners) ]]; then
+  # flanneld exits while its Node has no range, which on a slow control plane would look like a crash loop.
+  if [[ ${setting[cni]} == flannel ]]; then
+    wait_for 120 "the controller manager to give each new node its pod range" "" joiners_have_ranges
+  fi
   for token in $(each token); do token_secret "$token"; done >"$work/tokens.yaml"
   wait_for 60 "the API to accept the tokens" "" apply "$work/tokens.yaml"
   own unit slipway-joiners.service

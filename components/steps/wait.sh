@@ -42,7 +42,8 @@ wait_for() {
       stop_waiting
     fi
     (($(restarts_of "$unit") <= crashes + 4)) || stop_waiting
-    sleep 0.4
+    # On a slow host, asking often would take the processor from the program that is being waited for.
+    if ((SECONDS - began < 20)); then sleep 0.4; else sleep 2; fi
   done
 }
 

@@ -16,6 +16,8 @@ tar --extract --strip-components=1 --directory source --file packages/usr/src/li
 # A kubelet does not start unless /proc/cpuinfo gives a clock speed.
 sed -i 's/: UML\\n/&cpu MHz\\t\\t: 2000.000\\n/' source/arch/um/kernel/um_arch.c
 
+(cd source && bash "${0%/*}/clock.sh")
+
 export ARCH=um
 make -sC source defconfig
 grep -E '^[ymn] ' "$options" | while read -r value names; do

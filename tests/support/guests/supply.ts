@@ -22,7 +22,7 @@ async function build(name, doing, ...more) {
   return cached(join(CACHE, "guests", `${name}-${digestOf(`${name}.sh`, ...more)}`), make, doing);
 }
 
-export const buildKernel = () => build("kernel", "Building User-Mode Linux", "kernel.config");
+export const buildKernel = () => build("kernel", "Building User-Mode Linux", "kernel.config", "clock.sh");
 export const buildSystem = () => build("system", "Building the guests' Debian 13");
 
 /** Gives the kernel, the disk that each guest gets a copy of, and the folder of packages. */
