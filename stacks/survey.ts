@@ -10,6 +10,7 @@ import { inspect } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
 import { hostFindings, planCluster, recordOf, type ClusterRecord } from "../core/plan";
+import { identityProblems } from "../core/plan/keys";
 import { withoutOldHostKeys } from "../core/plan/vm-ownership";
 import { readCargo, type Cargo } from "./applications";
 import { checkedRoutes, lastOutputs, warn, type Known, type Machines } from "./site";
@@ -52,6 +53,7 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     identity.clusterId(),
     lastOutputs<ClusterRecord>(name, "kubernetes"),
   ]);
+  refuseIfAny(identityProblems(clusterId, last));
   const machines = await provider?.(name, given, { identity, clusterId, record: last });
   const { cluster: adapted = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
   refuseIfAny(stackProblems(adapted, last?.versions));

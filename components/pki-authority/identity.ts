@@ -1,6 +1,7 @@
 import { createPrivateKey, generateKeyPairSync, hkdfSync } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { PrivateKey } from "@pulumi/tls";
+import { refuse } from "../../core/config";
 import { ifKnown } from "../steps/known";
 import { sha256 } from "../steps/spec";
 import { newKey } from "./issue";
@@ -27,7 +28,9 @@ export class ClusterIdentity extends pulumi.ComponentResource {
 
   async clusterId(): Promise<string> {
     const publicKey = await ifKnown(this.key.publicKeyPem);
-    return publicKey === undefined ? UNBORN : sha256(publicKey).slice(0, 12);
+    if (publicKey !== undefined) return sha256(publicKey).slice(0, 12);
+    if (pulumi.runtime.isDryRun()) return UNBORN;
+    return refuse(`${this.prefix}-identity`, "this run has not made it", "Run pulumi up without --target or --exclude");
   }
 
   /** A key to log in to new machines with. The preview of a stack that has none yet gets one that opens nothing. */

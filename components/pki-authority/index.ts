@@ -1,6 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { PrivateKey } from "@pulumi/tls";
 import type { AuthorityName, Cluster, KeyPair } from "../../core/config";
+import type { ClusterKeys } from "../../core/plan/keys";
+import { ifKnown } from "../steps/known";
 import { newAuthority, newKey, newLeaf } from "./issue";
 import { Keys, type KeptKeys } from "./keys";
 import { leavesOf } from "./leaves";
@@ -17,13 +19,20 @@ export class PkiAuthority extends pulumi.ComponentResource {
   /** What a later rotation must know of this generation. */
   readonly kept: pulumi.Output<KeptKeys>;
   readonly serviceAccountKey: PrivateKey;
+  private readonly generation: number;
+  private readonly madeKeys = new Map<AuthorityName, pulumi.Output<string>>();
 
   constructor(prefix: string, { cluster }: PkiAuthorityArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:PkiAuthority", prefix, {}, opts);
     const { generation, validityHours: hours } = cluster.pki;
+    this.generation = generation;
     const authority = (name: AuthorityName): pulumi.Output<KeyPair> => {
       const commonName = AUTHORITIES[name] + (generation > 1 ? `-g${generation}` : "");
-      return pulumi.secret(cluster.pki[name] ?? newAuthority(`${prefix}-${commonName}`, commonName, this));
+      const given = cluster.pki[name];
+      if (given) return pulumi.secret(given);
+      const key = newKey(`${prefix}-${commonName}`, this).privateKeyPem;
+      this.madeKeys.set(name, key);
+      return pulumi.secret(newAuthority(`${prefix}-${commonName}`, commonName, this, key));
     };
     const authorities = { ca: authority("ca"), etcdCa: authority("etcdCa"), frontProxyCa: authority("frontProxyCa") };
     this.serviceAccountKey = newKey(`${prefix}-service-accounts`, this);
@@ -34,7 +43,22 @@ export class PkiAuthority extends pulumi.ComponentResource {
       ]),
     );
     this.keys = new Keys(authorities, leaves);
-    this.kept = pulumi.secret({ generation, authorities, leaves });
+    this.kept = pulumi.secret({
+      generation,
+      authorities,
+      leaves,
+      serviceAccountKey: this.serviceAccountKey.publicKeyPem,
+    });
     this.registerOutputs();
+  }
+
+  /** The keys, and not the certificates: a CA's certificate that is made again for the same key is still trusted. */
+  async clusterKeys(): Promise<ClusterKeys> {
+    const authorities = [...this.madeKeys].map(async ([name, key]) => [name, await ifKnown(key)] as const);
+    return {
+      generation: this.generation,
+      authorities: Object.fromEntries(await Promise.all(authorities)),
+      serviceAccountKey: await ifKnown(this.serviceAccountKey.publicKeyPem),
+    };
   }
 }

@@ -10,8 +10,12 @@ export function newKey(name: string, parent: pulumi.Resource): PrivateKey {
   return new PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent });
 }
 
-export function newAuthority(name: string, commonName: string, parent: pulumi.Resource): pulumi.Output<KeyPair> {
-  const key = newKey(name, parent).privateKeyPem;
+export function newAuthority(
+  name: string,
+  commonName: string,
+  parent: pulumi.Resource,
+  key = newKey(name, parent).privateKeyPem,
+): pulumi.Output<KeyPair> {
   const { certPem } = new SelfSignedCert(
     name,
     {

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { AuthorityName, KeyPair } from "../../core/config";
+import type { ClusterKeys } from "../../core/plan/keys";
 import { kubeconfig } from "../steps/kubeconfig";
 import type { Payload } from "../steps/spec";
 
@@ -10,6 +11,13 @@ export interface KeptKeys {
   readonly generation: number;
   readonly authorities: Readonly<Record<AuthorityName, KeyPair>>;
   readonly leaves: Readonly<Record<string, KeyPair>>;
+  /** The public half. The outputs of an earlier release lack it. */
+  readonly serviceAccountKey?: string;
+}
+
+export function clusterKeysOf({ generation, authorities, serviceAccountKey }: KeptKeys): ClusterKeys {
+  const keys = Object.entries(authorities).map(([name, { key }]) => [name, key] as const);
+  return { generation, authorities: Object.fromEntries(keys), serviceAccountKey };
 }
 
 /** What hosts are given: whom to trust, who signs, and their own certificates. In a rotation two CAs are trusted. */

@@ -1,4 +1,4 @@
-import { X509Certificate } from "node:crypto";
+import { X509Certificate, createPublicKey } from "node:crypto";
 import { IPv4 } from "ipaddr.js";
 import type { Text } from "../config";
 import type { BastionFacts, ClusterNode, Facts, Marker, Member, Settled, Socket, StepFacts } from "../plan";
@@ -113,6 +113,17 @@ function certificates(report: Report): Record<string, number> {
   return Object.fromEntries(report.rows("certificate").map(([path = "", text]) => [path, endOf(text)]));
 }
 
+function serviceAccountKey(report: Report): string | undefined {
+  const text = report.one("service-account-key");
+  try {
+    createPublicKey({ key: Buffer.from(text ?? "", "base64"), format: "der", type: "spki" });
+    return text;
+  } catch {
+    // A damaged file says nothing about the cluster's key, and the run repairs it.
+    return undefined;
+  }
+}
+
 function bastion(report: Report): BastionFacts {
   const [madeAt, ...settings] = report.rows("ignition")[0] ?? [];
   return {
@@ -174,6 +185,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     reachesApi: report.has("reaches-api"),
     certificates: ends,
     kubeletExpired: kubeletEnds.some((end) => end < time * 1000),
+    serviceAccountKey: serviceAccountKey(report),
     rotation: generation === undefined ? undefined : { generation: Number(generation), switched: stage === "switched" },
     lastBackup: Number(report.one("backup")) * 1000 || undefined,
     joined: kubeletEnds.length === 2,

@@ -96,6 +96,8 @@ export interface Facts {
   /** When each certificate ends, in milliseconds, by its file. */
   readonly certificates: Readonly<Record<string, number>>;
   readonly kubeletExpired: boolean;
+  /** The public key, in base64, with which this control plane verifies service accounts' tokens. */
+  readonly serviceAccountKey?: string;
   /** The last generation of CAs that a rotation began to bring in, and whether every host has certificates from it. */
   readonly rotation?: { readonly generation: number; readonly switched: boolean };
   /** When the newest scheduled snapshot or backup was taken here, in milliseconds. */
