@@ -16,6 +16,7 @@ const MODULES = {
   adopt: () => require("./adopt") as typeof import("./adopt"),
   bundle: () => require("./bundle") as typeof import("./bundle"),
   internal: () => require("./internal") as typeof import("./internal"),
+  run: () => require("../components/hosts/run") as typeof import("../components/hosts/run"),
   errand: () => require("../components/errands/errand") as typeof import("../components/errands/errand"),
   crane: () => require("../components/images/crane") as typeof import("../components/images/crane"),
   images: () => require("../components/images/load") as typeof import("../components/images/load"),
