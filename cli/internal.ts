@@ -1,9 +1,15 @@
 /** What resources and the lab run. State holds these command lines, so a verb keeps its name and its input. */
 import { json } from "node:stream/consumers";
+import type { WipeOrder } from "../components/hosts/wipe";
+import type { VmOrder } from "../components/proxmox-vms/actions";
+import type { Subject } from "../core/plan/deletes";
 import type { Machine, MachineOrder } from "../lab/machines";
 import { load } from "./load";
 
-const input = async <T>(): Promise<T> => (await json(process.stdin)) as T;
+let given: { readonly run?: string } | undefined;
+const input = async <T>(): Promise<T> => (given = (await json(process.stdin)) as object) as T;
+
+const isLeaving = (subject: Subject): boolean => load("run").isLeaving(subject);
 
 const machineAt = (address: string): Machine => new (load("machines").Machine)(new (load("place").Place)(), address);
 
@@ -14,10 +20,21 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
   "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),
   "openshift-nodes": async () => load("nodes").reconcileNodes(await input()),
   push: async () => load("push").push(await input()),
-  release: async () => load("wipe").wipeOnDestroy("release", await input()),
-  wipe: async () => load("wipe").wipeOnDestroy("wipe", await input()),
+  "check-delete": async () => void isLeaving(await input()),
+  async release() {
+    const order = await input<WipeOrder>();
+    if (isLeaving({ clusterId: order.clusterId })) await load("wipe").wipeOnDestroy("release", order);
+  },
+  async wipe() {
+    const { clusterId, hosts } = await input<WipeOrder>();
+    const leaving = hosts.filter(({ name }) => isLeaving({ clusterId, host: name }));
+    if (leaving.length > 0) await load("wipe").wipeOnDestroy("wipe", { clusterId, hosts: leaving });
+  },
   "vm-tune": async () => load("vms").tuneVm(await input()),
-  "vm-remove": async () => load("vms").removeVm(await input()),
+  async "vm-remove"() {
+    const order = await input<VmOrder>();
+    if (isLeaving({ clusterId: order.clusterId, host: order.host })) await load("vms").removeVm(order);
+  },
   network: (id, root = "") => load("network").holdNetwork(new (load("place").Place)(id), root),
   async "machine-up"() {
     const order = await input<MachineOrder>();
@@ -25,6 +42,7 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
   },
   async "machine-down"() {
     const { address, owner, revision } = await input<MachineOrder>();
+    if (!isLeaving({ address })) return;
     const machine = machineAt(address);
     // Another host may have been made on its address since.
     const now = machine.order ?? { owner, revision };
@@ -38,4 +56,6 @@ export async function internal(verb: string, values: string[]): Promise<void> {
   // With Pulumi gone nobody reads this, and the next run must not meet a second errand.
   if (/^(errand|openshift-)/.test(verb)) process.stdout.on("error", () => process.exit(1));
   await action(...values);
+  // The program looks for this in an errand's output, to know that Pulumi did not leave the errand out.
+  if (given?.run !== undefined) console.log(`Done (run ${given.run}).`);
 }

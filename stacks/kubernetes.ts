@@ -14,6 +14,7 @@ import {
 } from "../components";
 import { imagesFor } from "../components/bundle/contents";
 import type { Vault } from "../components/errands";
+import { whenDone } from "../components/hosts/guard";
 import { trustRegistry } from "../components/image-registry/trust";
 import type { Image } from "../components/images/archive";
 import type { Host } from "../core/config";
@@ -85,8 +86,7 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
     apiEndpoint,
     nodes: nodesOutput(cluster),
     ...(sshKey !== undefined && { sshPrivateKey: pulumi.secret(sshKey) }),
-    // A run that fails must not record a cluster that it did not build.
-    record: done.urn.apply(() => record),
+    record: whenDone(done).apply(() => record),
     vault: pulumi.secret(operations.vault),
   };
 }

@@ -1,4 +1,3 @@
-import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import {
   ClaimedHosts,
@@ -8,12 +7,14 @@ import {
   OpenShiftBastion,
   OpenShiftInstall,
 } from "../components";
+import { guardCommand, whenDone } from "../components/hosts/guard";
 import { apiEndpointOf, noProxyOf } from "../components/openshift-install/render";
 import { stackProblems } from "../components/stack-checks";
 import { refuseIfAny, type OpenShiftCluster } from "../core/config";
 import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
 import { inspect } from "../core/inspect";
 import type { SiteRecord } from "../core/plan";
+import { identityProblems } from "../core/plan/keys";
 import { bastionFindings, openshiftRecord, planOpenShift } from "../core/plan/openshift";
 import { withoutOldHostKeys } from "../core/plan/vm-ownership";
 import { proxmoxProvider } from "./proxmox";
@@ -37,6 +38,7 @@ export async function openshift(name: string, given: OpenShiftCluster): Promise<
     identity.sshKey(),
     lastOutputs(name, "openshift"),
   ]);
+  refuseIfAny(identityProblems(clusterId, last));
   const machines =
     given.machines.provider === "proxmox"
       ? await proxmoxProvider(name, given, { identity, clusterId, record: last })
@@ -71,12 +73,7 @@ export async function openshift(name: string, given: OpenShiftCluster): Promise<
         },
       }).done
     : [];
-  // All else is below it, so a destroy comes to it first and has deleted nothing when it is refused.
-  const done = new local.Command(
-    `${name}-protect`,
-    {},
-    { dependsOn: [install.ready, ...moved], protect: cluster.protect },
-  );
+  const done = guardCommand(name, plan, [install.ready, ...moved]);
 
   return {
     kubeconfig: pulumi.secret(install.kubeconfig),
@@ -85,9 +82,8 @@ export async function openshift(name: string, given: OpenShiftCluster): Promise<
     consoleUrl: `https://console-openshift-console.apps.${domainOf(cluster)}`,
     nodes: nodesOutput(cluster),
     sshPrivateKey: pulumi.secret(sshKey),
-    // A run that fails must not record a cluster that it did not build.
     record: pulumi
-      .all([hosts.pinnedRouteOf(bastionOf(cluster)), done.urn])
+      .all([hosts.pinnedRouteOf(bastionOf(cluster)), whenDone(done)])
       .apply(([{ hostKey = "", proxy }]) => openshiftRecord(plan, { hostKey, jumpKey: proxy?.hostKey }, vmPlan)),
   };
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "../../core/inspect/shell";
-import type { Prerequisite } from "../hosts";
+import { onceApplied, requireApplied, type Prerequisite } from "../hosts/applied";
 import { slipwayCommand } from "../hosts/slipway-command";
 
 export interface Work {
@@ -23,15 +23,14 @@ export function errandCommand(
 ): local.Command {
   const isDue = summary.length > 0;
   const create = [slipwayCommand(verb), ...summary.map(quote)].join(" \\\n  ");
-  const stdin = pulumi
-    .output(order)
-    .apply((known) => JSON.stringify({ ...known, run: randomBytes(4).toString("hex") }));
+  const run = randomBytes(4).toString("hex");
+  const stdin = pulumi.output(order).apply((known) => JSON.stringify({ ...known, run }));
   const command = new local.Command(
     name,
     { ...(isDue && { create, stdin: pulumi.secret(stdin) }), addPreviousOutputInEnv: false },
     {
       parent,
-      dependsOn: after.filter((resource) => resource !== undefined),
+      dependsOn: onceApplied(after),
       ignoreChanges: isDue ? [] : ["create", "stdin"],
     },
   );
@@ -41,5 +40,6 @@ export function errandCommand(
       for (const [, warning = ""] of said.matchAll(/^warning: (.*)$/gm)) void pulumi.log.warn(warning);
     });
   }
-  return command;
+  // `slipway internal` ends by printing the run, so the output of an earlier one cannot pass for this one's.
+  return requireApplied(name, command, !isDue || command.stdout.apply((said = "") => said.includes(run)));
 }

@@ -1,12 +1,14 @@
-import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { withRole } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
+import { keyProblems } from "../../core/plan/keys";
 import type { ControlPlane } from "../control-plane";
 import type { HostRuntime } from "../host-runtime";
 import type { Hosts, Prerequisite } from "../hosts";
+import { failRunIfAny } from "../hosts/applied";
+import { guardCommand } from "../hosts/guard";
 import type { PkiAuthority } from "../pki-authority";
-import type { KeptKeys } from "../pki-authority/keys";
+import { clusterKeysOf, type KeptKeys } from "../pki-authority/keys";
 import { etcdCalls, retirementCalls, upgradeCalls } from "./calls";
 import { errandCommand } from "./command";
 import type { Errand, Waves } from "./errand";
@@ -41,6 +43,7 @@ export class Operations extends pulumi.ComponentResource {
   readonly upgraded: Prerequisite;
   readonly vault: pulumi.Output<Vault>;
   private readonly pending = { rotated: later(), upgraded: later() };
+  private readonly keysChecked: Promise<void>;
 
   constructor(
     private readonly prefix: string,
@@ -48,7 +51,10 @@ export class Operations extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("slipway:index:Operations", prefix, {}, opts);
-    const { hosts, pki } = args;
+    const { hosts, pki, vault } = args;
+    const last = vault && clusterKeysOf(vault.keys);
+    this.keysChecked = pki.clusterKeys().then((wanted) => failRunIfAny(keyProblems(hosts.plan, wanted, last)));
+    hosts.waitFor(this.keysChecked);
     this.begun = this.pending.rotated.promise;
     this.upgraded = this.pending.upgraded.promise;
     const routes = withRole(hosts.plan.cluster, "control-plane").map(
@@ -68,8 +74,7 @@ export class Operations extends pulumi.ComponentResource {
 
   /** All else is below it, so a destroy comes to it first and has deleted nothing when it is refused. */
   guard(dependsOn: pulumi.Resource[]): pulumi.Resource {
-    const { protect } = this.args.hosts.plan.cluster;
-    const guard = new local.Command(`${this.prefix}-protect`, {}, { parent: this, dependsOn, protect });
+    const guard = guardCommand(this.prefix, this.args.hosts.plan, dependsOn, this);
     this.registerOutputs();
     return guard;
   }
@@ -79,7 +84,7 @@ export class Operations extends pulumi.ComponentResource {
     const { hosts, pki, vault } = this.args;
     const { plan, speaker } = hosts;
     const evictions = etcdCalls(plan);
-    const evicted = this.errand("prologue", evictions, describe(evictions), []);
+    const evicted = this.errand("prologue", evictions, describe(evictions), [this.keysChecked.then(() => undefined)]);
 
     const isRotating = plan.rotation?.switched === false;
     const claims = isRotating ? plan.cluster.hosts.map(({ name }) => hosts.claimOf(name)) : [];

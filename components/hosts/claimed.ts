@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse, type Host } from "../../core/config";
@@ -6,6 +7,8 @@ import type { SitePlan } from "../../core/plan";
 import type { Keyed } from "../pki-authority/keys";
 import { invocationOf, type Invocation } from "../steps/invocation";
 import type { Payload, StepSpec } from "../steps/spec";
+import { onceApplied, requireApplied, type Prerequisite } from "./applied";
+import { declareCluster } from "./run";
 import { slipwayCommand } from "./slipway-command";
 import type { WipeOrder } from "./wipe";
 
@@ -18,9 +21,6 @@ export interface ClaimedHostsArgs<P extends SitePlan> {
   /** What is reached without the stack's proxy. */
   readonly noProxy: string;
 }
-
-/** A promise stands for a resource that is declared later. */
-export type Prerequisite = pulumi.Resource | Promise<pulumi.Resource> | undefined;
 
 export interface Step extends StepSpec {
   readonly secrets?: (note: string) => pulumi.Input<Payload>;
@@ -36,6 +36,9 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   /** Every step that has been declared, by its name and then its host's. */
   readonly declared = new Map<string, Map<string, Step>>();
   protected readonly prepared = new Map<string, pulumi.Resource>();
+  private readonly checks: Promise<void>[] = [];
+  /** The claims are declared before the components that add checks, so they wait for the program's next turn. */
+  private readonly checked = nextTurn().then(async () => void (await Promise.all(this.checks)));
 
   constructor(
     protected readonly prefix: string,
@@ -44,6 +47,7 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   ) {
     super("slipway:index:Hosts", prefix, {}, opts);
     this.plan = args.plan;
+    if (!pulumi.runtime.isDryRun()) declareCluster({ clusterId: args.plan.clusterId, hosts: args.plan.cluster.hosts });
     const hosts = args.plan.cluster.hosts.filter(({ name }) => args.routes.has(name));
     const existing = hosts.filter(({ name }) => !args.machines?.has(name));
     const teardown = existing.length > 0 ? this.arrangeWipes(existing) : undefined;
@@ -56,6 +60,11 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
 
   step(parent: pulumi.Resource, host: Host, step: Step): remote.Command {
     return this.declare(parent, `${host.name}-${step.name}`, host, step);
+  }
+
+  /** No step that has yet to start does so unless the check passes. */
+  waitFor(check: Promise<void>): void {
+    this.checks.push(check);
   }
 
   /** What a host's steps all wait for. */
@@ -98,7 +107,9 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
     const machine = step.name === "claim" ? this.args.machines?.get(host.name) : undefined;
     const stdin = pulumi.all([this.inputOf(step, invocation), machine]).apply(([input]) => input);
     const inputs = ["connection", "create", "stdin"];
-    return new remote.Command(
+    const ignoreChanges = step.yieldsSecrets && !again ? inputs : this.ignoredWhileAway(host, inputs);
+    const after = [this.prepared.get(host.name), ...(step.after ?? [])];
+    const command = new remote.Command(
       `${this.prefix}-${name}`,
       {
         connection,
@@ -109,14 +120,20 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
       },
       {
         parent,
-        dependsOn: [this.prepared.get(host.name), ...(step.after ?? [])].filter((resource) => resource !== undefined),
-        ignoreChanges: step.yieldsSecrets && !again ? inputs : this.ignoredWhileAway(host, inputs),
+        dependsOn: onceApplied([this.checked, ...after]),
+        ignoreChanges,
         additionalSecretOutputs: step.yieldsSecrets ? ["stdout"] : [],
       },
     );
+    const isCurrent = pulumi
+      .all([command.create, command.stdin, stdin])
+      .apply(
+        ([create, sent, wanted]) => ignoreChanges.length > 0 || (create === invocation.command && sent === wanted),
+      );
+    return requireApplied(`${this.prefix}-${name}`, command, isCurrent);
   }
 
-  /** The teardown is deleted only by a destroy, and before the wipes. That is how a wipe knows that it may act. */
+  /** A destroy deletes the teardown before the wipes. It tells each host that it need not have left its cluster first. */
   private arrangeWipes(existing: readonly Host[]): pulumi.Resource {
     const { clusterId } = this.plan;
     const onDelete = (

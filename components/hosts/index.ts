@@ -5,10 +5,12 @@ import { orderFor, type Plan } from "../../core/plan";
 import { carriedTo } from "../bundle/carried";
 import { noProxy } from "../steps/artifacts";
 import { invocationOf } from "../steps/invocation";
+import { onceApplied } from "./applied";
 import { ClaimedHosts, type ClaimedHostsArgs, type Step } from "./claimed";
 import { slipwayCommand } from "./slipway-command";
 
-export type { Prerequisite, Step } from "./claimed";
+export type { Prerequisite } from "./applied";
+export type { Step } from "./claimed";
 export type HostsArgs = Omit<ClaimedHostsArgs<Plan>, "noProxy">;
 
 /** A step's resource on each host that has it, by the host's name. */
@@ -73,7 +75,7 @@ export class Hosts extends ClaimedHosts<Plan> {
       },
       {
         parent,
-        dependsOn: [this.claimOf(host.name), ...(step.after ?? [])].filter((resource) => resource !== undefined),
+        dependsOn: onceApplied([this.claimOf(host.name), ...(step.after ?? [])]),
         ignoreChanges: this.ignoredWhileAway(host, ["create", "stdin", "environment"]),
       },
     );

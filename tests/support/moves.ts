@@ -1,0 +1,64 @@
+/** What a user of the library does to its components, and what must survive that. */
+import { rmSync } from "node:fs";
+import { webPod } from "./bench";
+import { ROOT } from "./needs";
+import { succeed } from "./project";
+
+/** Those of a Kubernetes cluster, but for the two that hold keys. */
+export const COMPONENTS = [
+  ...["ProxmoxVMs", "Hosts", "Operations", "HostRuntime", "EtcdCluster", "ApiEndpoint"],
+  ...["Kubelets", "ControlPlane", "FlannelNetwork", "ClusterServices"],
+];
+
+/** Gives the project this checkout's program, in which these components have a suffix to their name, or a parent. */
+export function move(project, components, { suffix = "", parent = undefined } = {}) {
+  rmSync(project.path("program.js"));
+  project.write(
+    "program.js",
+    `require("${ROOT}/bin/typescript.js");
+    const { ComponentResource } = require("@pulumi/pulumi");
+    const [components, suffix, type] = ${JSON.stringify([components, suffix, parent])};
+    const file = "${ROOT}/components/index.ts";
+    const classes = { ...require(file) };
+    let parent;
+    for (const component of components) {
+      classes[component] = class extends classes[component] {
+        constructor(name, ...args) {
+          if (type) parent ??= new ComponentResource(type, "site");
+          super(name + suffix, ...args, { parent });
+        }
+      };
+    }
+    require.cache[file].exports = classes;
+    module.exports = require("${ROOT}/program.js");`,
+  );
+}
+
+export async function startWorkload(bench, nodeName) {
+  await bench.kubectl("create", "secret", "generic", "witness", "--from-literal=word=kept");
+  await succeed(bench.apply(webPod("web", { nodeName })));
+  await bench.kubectl("wait", "--for=condition=Ready", "pod/web", "--timeout=120s");
+}
+
+/** The machines' boots, the cluster's keys, its nodes, and a pod's container and a Secret. */
+export async function essentialsOf(bench, [controlPlane, ...others]) {
+  const keys = "/etc/kubernetes/pki/{ca.crt,front-proxy-ca.crt,sa.key,encryption.yaml} /etc/etcd/pki/ca.crt";
+  const fields = "{.items[*].metadata.uid} {.items[*].data.word} {.items[*].status.containerStatuses[*].containerID}";
+  return {
+    boots: await Promise.all([controlPlane, ...others].map((address) => bench.pidOf(address))),
+    keys: await bench.on(controlPlane, `sha256sum ${keys}`),
+    nodes: await bench.kubectl("get", "nodes", "-o", "jsonpath={.items[*].metadata.uid}"),
+    ready: await bench.readyNodes(),
+    workload: await bench.kubectl("get", "pod/web", "secret/witness", "-o", `jsonpath=${fields}`),
+  };
+}
+
+export const exportState = (project) => succeed(project.run(["pulumi", "stack", "export"]));
+
+export const importState = (project, state) =>
+  succeed(project.pulumi("stack", "import", "--file", project.write("state.json", state)));
+
+export async function urnOf(project, name) {
+  const { resources } = JSON.parse(await exportState(project)).deployment;
+  return resources.find(({ urn }) => urn.endsWith(`::${name}`)).urn;
+}
