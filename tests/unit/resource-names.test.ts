@@ -1,8 +1,21 @@
 import * as pulumi from "@pulumi/pulumi";
-import { ClaimedHosts, ClusterIdentity, Hosts, OpenShiftBastion, OpenShiftInstall } from "../../components";
+import { utils } from "ssh2";
+import {
+  ClaimedHosts,
+  ClusterIdentity,
+  Hosts,
+  ImageRegistry,
+  KubeCluster,
+  Modules,
+  OpenShiftBastion,
+  OpenShiftInstall,
+  ProxmoxVMs,
+} from "../../components";
+import { prepareModules } from "../../components/modules/prepare";
 import { loadCluster } from "../../core/config";
 import { planOpenShift } from "../../core/plan/openshift";
 import { planCluster } from "../../core/plan";
+import { shapeOf } from "../../core/plan/vm-changes";
 import { kubernetes } from "../../stacks/kubernetes";
 import { CLUSTER_ID, OPENSHIFT, bareFacts, clusterOf, recordFor, seen, sightingsOf } from "../support/stacks";
 
@@ -53,6 +66,45 @@ test("the resources of OpenShift keep their names", async () => {
     const hosts = new ClaimedHosts("cluster", { plan, routes: routesTo(cluster.hosts.slice(0, 1)), noProxy: "" });
     const sshKey = await new ClusterIdentity("cluster").sshKey();
     new OpenShiftInstall("cluster", { hosts, sshKey, bastion: new OpenShiftBastion("cluster", { hosts }) });
+  });
+  expect(names.join("\n")).toMatchSnapshot();
+});
+
+test("the resources of Proxmox keep their names", async () => {
+  const image = { url: "https://example.com/a.img", sha256: "a".repeat(64) };
+  const cluster = clusterOf({
+    "slipway:network": { subnet: "10.0.0.0/24" },
+    "slipway:machines": { provider: "proxmox", endpoint: "https://pve:8006", apiToken: "u@pve!t=s3cret", image },
+  });
+  const [proxmox, [first]] = [cluster.machines, cluster.hosts];
+  const host = {
+    ...first,
+    ssh: { ...first.ssh, privateKey: utils.generateKeyPairSync("ecdsa", { bits: 256 }).private },
+  };
+  const vm = { vmId: 101, node: "pve", birth: "0a1b2c" };
+  const plan = {
+    vms: [{ ...vm, host, shape: shapeOf(first.vm, proxmox), changes: [] }],
+    places: new Map([[first.name, vm]]),
+    images: [{ fileName: "disk.qcow2", nodes: ["pve"] }],
+  };
+  const names = await namesIn(async () => {
+    new ProxmoxVMs("cluster", { cluster, proxmox, clusterId: CLUSTER_ID, plan });
+  });
+  expect(names.join("\n")).toMatchSnapshot();
+});
+
+test("the resources of the registry and of modules keep their names", async () => {
+  const { registry, modules } = clusterOf({
+    "slipway:registry": { password: "x" },
+    "slipway:modules": { directory: "examples/modules", install: ["greetings"] },
+  });
+  const place = { address: "10.0.0.21:30500", node: "w-1", warnings: [] };
+  const prepared = await prepareModules(modules, { registry: place.address, kubernetesVersion: "1.34.3" });
+  const names = await namesIn(async () => {
+    const cluster = new KubeCluster("cluster", { kubeconfig: pulumi.output(pulumi.unknown) });
+    const own = new ImageRegistry("cluster", { registry, place });
+    await own.run(cluster, {});
+    await new Modules("cluster", { cluster, prepared, registry: own.login }).done;
   });
   expect(names.join("\n")).toMatchSnapshot();
 });
