@@ -1,0 +1,39 @@
+import { eventually } from "../../support/bench";
+import { LAST_RELEASE, installLastRelease, installThisRelease, installedSlipway } from "../../support/last-release";
+import { ADDRESS, expectWhole, methodOr, openCluster } from "../../support/layouts";
+import { essentialsOf, startWorkload } from "../../support/moves";
+import { needing } from "../../support/needs";
+import { changesIn, succeed } from "../../support/project";
+
+const method = methodOr("kubeadm");
+
+needing("root")(`a cluster that ${LAST_RELEASE} built under ${method}`, () => {
+  let bench;
+
+  beforeAll(async () => {
+    bench = await openCluster(["m1"], { method });
+    bench.configure(await installLastRelease(bench));
+    await succeed(bench.up());
+    await startWorkload(bench, "m1");
+    await succeed(installedSlipway(bench, "backup", "saved"));
+    installThisRelease(bench);
+  });
+  afterAll(() => bench.close());
+
+  test("moves to this release in one up, which replaces and wipes nothing", async () => {
+    const before = await essentialsOf(bench, [ADDRESS.m1]);
+    const changes = changesIn(await succeed(bench.up()));
+    expect(changes).toContain("updated cluster-protect");
+    expect(changes.filter((change) => /^replaced |^deleted .*-(wipe|teardown)$/.test(change))).toEqual([]);
+    expect(await essentialsOf(bench, [ADDRESS.m1])).toEqual(before);
+    await expectWhole(bench, ["m1"]);
+  });
+
+  test("is restored from the backup that it took", async () => {
+    await bench.kubectl("delete", "secret", "witness");
+    await succeed(bench.slipway("restore", "saved", "--yes"));
+    const word = await eventually(() => bench.kubectl("get", "secret", "witness", "-o", "jsonpath={.data.word}"));
+    expect(atob(word)).toBe("kept");
+    await eventually(() => expectWhole(bench, ["m1"]));
+  });
+});

@@ -1,0 +1,68 @@
+import { LAST_RELEASE, installLastRelease, installThisRelease } from "../../support/last-release";
+import { COMPONENTS, essentialsOf, exportState, importState, move, startWorkload } from "../../support/moves";
+import { needing } from "../../support/needs";
+import { changesIn, refused, succeed } from "../../support/project";
+import { STACK, openProxmox } from "../../support/proxmox";
+import { TOKEN } from "../../support/proxmox/server";
+
+const [CONTROL_PLANE, WORKER] = ["10.7.0.11", "10.7.0.21"];
+
+needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`, () => {
+  let bench, pve, essentials, oldState;
+  const expectAsBefore = async () => expect(await essentialsOf(bench, [CONTROL_PLANE, WORKER])).toEqual(essentials);
+
+  beforeAll(async () => {
+    ({ bench, pve } = await openProxmox());
+    await bench.stack("vms", STACK, bench.accessTo(CONTROL_PLANE), await installLastRelease(bench), {
+      "slipway:ssh": { user: "ops" },
+      "slipway:upgrade": { drainTimeout: "5s" },
+      "slipway:hosts": {
+        m1: { address: CONTROL_PLANE, roles: ["control-plane", "worker"] },
+        w1: { address: WORKER, roles: ["worker"] },
+      },
+    });
+    await succeed(
+      bench.run("pulumi config set --secret --path slipway:machines.apiToken".split(" "), { input: TOKEN }),
+    );
+    await succeed(bench.up());
+    await startWorkload(bench, "w1");
+    [essentials, oldState] = [await essentialsOf(bench, [CONTROL_PLANE, WORKER]), await exportState(bench)];
+    installThisRelease(bench);
+  });
+  afterAll(() => bench.close());
+
+  test.each([
+    ["a new name, in the first up on the old state,", { suffix: "-2" }, "deleted cluster-m1-removal"],
+    ["a parent", { parent: "own:index:Site" }, "deleted cluster-2-m1-removal"],
+  ])("%s leaves the VMs and the cluster as they were", async (_, how, deletion) => {
+    const vms = structuredClone(pve.vms);
+    move(bench, COMPONENTS, how);
+    expect(changesIn(await succeed(bench.up()))).toContain(deletion);
+    expect(pve.vms).toEqual(vms);
+    await expectAsBefore();
+  });
+
+  test("--continue-on-error keeps a VM whose drain failed, which goes once it is drained", async () => {
+    await bench.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=1");
+    // Preview refuses to drain a pod that has no controller.
+    const { metadata } = JSON.parse(await bench.kubectl("get", "secret", "witness", "-o", "json"));
+    const owner = { apiVersion: "v1", kind: "Secret", name: "witness", uid: metadata.uid, controller: true };
+    await bench.kubectl("patch", "pod", "web", "-p", JSON.stringify({ metadata: { ownerReferences: [owner] } }));
+    bench.configure({ "slipway:hosts": { w1: undefined } });
+    expect(await refused(bench.up("--continue-on-error"))).toContain("default/web blocks the drain of w1");
+    await expectAsBefore();
+    expect(JSON.parse(await succeed(bench.pulumi("stack", "output", "record"))).nodes).toHaveProperty("w1");
+
+    await bench.kubectl("delete", "poddisruptionbudget", "web");
+    bench.configure({ "slipway:upgrade": { drainTimeout: "60s" } });
+    await succeed(bench.up());
+    expect([...pve.vms.values()].map(({ config }) => config.name)).toEqual(["m1"]);
+    await bench.expectNoChanges();
+  });
+
+  test("destroy works on the old state", async () => {
+    await importState(bench, oldState);
+    await succeed(bench.destroy());
+    expect(pve.vms.size).toBe(0);
+  });
+});

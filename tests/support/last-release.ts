@@ -1,0 +1,46 @@
+/** The last release, installed in a bench's project, and the move from it to this checkout. */
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { basename, join } from "node:path";
+import { artifactsOf } from "../../components/steps/artifacts";
+import { ARCHITECTURE } from "../../lab/supply/source";
+import { stockOf } from "../../lab/supply/stock";
+import { LAB_VERSIONS } from "../../lab/supply/versions";
+import { ROOT } from "./needs";
+import { attempt, succeed } from "./project";
+
+export const LAST_RELEASE = "7493190";
+const FOLDER = "slipway";
+
+/** Gives the config with which it runs on this checkout's mirror, whose checksums of runc and Flannel it cannot read. */
+export async function installLastRelease(bench) {
+  const folder = bench.path(FOLDER);
+  mkdirSync(folder);
+  const unpack = `git archive ${LAST_RELEASE} | tar --extract --directory "$0"`;
+  await succeed(attempt(["bash", "-eo", "pipefail", "-c", unpack, folder], { cwd: ROOT }));
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  rmSync(bench.path("program.js"));
+  symlinkSync(join(folder, "program.js"), bench.path("program.js"));
+
+  const { kubernetes, etcd, containerd, runc, cniPlugins, flannel, coredns } = LAB_VERSIONS;
+  const pins = ["runc", "flannel"].map((name) => {
+    const url = artifactsOf(LAB_VERSIONS)[name].url.replaceAll("{arch}", ARCHITECTURE);
+    const file = readFileSync(join(stockOf(bench.env.SLIPWAY_SOURCES), url.replace("https://", "")));
+    return [basename(url), createHash("sha256").update(file).digest("hex")];
+  });
+  return {
+    "slipway:kubernetes": { version: kubernetes, flannel: { version: flannel }, dns: { version: coredns } },
+    "slipway:etcd": { version: etcd },
+    "slipway:containerd": { version: containerd, runcVersion: runc, cniPluginsVersion: cniPlugins },
+    "slipway:downloads": { checksums: Object.fromEntries(pins) },
+  };
+}
+
+/** The `slipway` command of whichever release is installed. */
+export const installedSlipway = (bench, ...words) => bench.run(["node", join(FOLDER, "bin/slipway.js"), ...words]);
+
+/** In place, as `git pull` and `npm install` do it, so that the commands in the state now run this checkout. */
+export function installThisRelease(bench) {
+  rmSync(bench.path(FOLDER), { recursive: true });
+  symlinkSync(ROOT, bench.path(FOLDER));
+}
