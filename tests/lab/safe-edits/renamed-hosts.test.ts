@@ -1,6 +1,6 @@
 import { startTimes } from "../../support/bench";
 import { LAST_RELEASE, installLastRelease, installThisRelease } from "../../support/last-release";
-import { ADDRESS, methodOr, openCluster, setHosts } from "../../support/layouts";
+import { ADDRESS, openCluster, setHosts } from "../../support/layouts";
 import { COMPONENTS, essentialsOf, exportState, importState, move, startWorkload, urnOf } from "../../support/moves";
 import { needing } from "../../support/needs";
 import { changesIn, refused, succeed } from "../../support/project";
@@ -15,7 +15,7 @@ needing("root")(`components of a cluster on existing hosts that ${LAST_RELEASE} 
     bench.on(ADDRESS.m1, "cd /var/lib/slipway; ls . scripts; cat steps/* /etc/kubernetes/pki/*.{crt,pub} | sha256sum");
 
   beforeAll(async () => {
-    bench = await openCluster(["m1", "w1"], { method: methodOr("binary") });
+    bench = await openCluster(["m1", "w1"], { method: "binary" });
     bench.configure(await installLastRelease(bench));
     await succeed(bench.up());
     await startWorkload(bench, "w1");

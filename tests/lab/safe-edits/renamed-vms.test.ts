@@ -44,7 +44,7 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
 
   test("--continue-on-error keeps a VM whose drain failed, which goes once it is drained", async () => {
     await bench.kubectl("create", "poddisruptionbudget", "web", "--selector=app=web", "--min-available=1");
-    // Preview refuses to drain a pod that has no controller.
+    // The pod gets a controller, so that the budget is the only thing in the way of the drain.
     const { metadata } = JSON.parse(await bench.kubectl("get", "secret", "witness", "-o", "json"));
     const owner = { apiVersion: "v1", kind: "Secret", name: "witness", uid: metadata.uid, controller: true };
     await bench.kubectl("patch", "pod", "web", "-p", JSON.stringify({ metadata: { ownerReferences: [owner] } }));
