@@ -1,10 +1,13 @@
+import { isIP } from "node:net";
 import { gte } from "semver";
-import type { Cluster } from "./cluster";
-import { suggestion } from "./parse";
+import type { Cluster, Text } from "./cluster";
+import { gateFlagProblems } from "./feature-gates";
+import { DECIMAL, DECIMAL_FIX, DURATION, DURATION_FIX, QUANTITY, QUANTITY_FIX, goBoolean } from "./go-values";
+import { shown } from "./parse";
 import type { Problem } from "./problems";
+import { PROGRAMS, listsOf, releaseOf, unknownName, type Component, type Release } from "./upstream";
 
-const COMPONENTS = ["apiServer", "controllerManager", "scheduler"] as const;
-type Component = (typeof COMPONENTS)[number];
+const COMPONENTS = Object.keys(PROGRAMS) as Component[];
 
 interface Dropped {
   readonly flags: readonly string[];
@@ -66,10 +69,11 @@ const DROPPED: readonly Dropped[] = [
   },
 ];
 
-const use = (key: string): string => `Use slipway:${key}`;
-const MANAGED = "Remove it: Slipway sets it, and the cluster depends on its value";
+export const use = (key: string): string => `Use slipway:${key}`;
+export const MANAGED = "Remove it: Slipway sets it, and the cluster depends on its value";
+const ENDS = "Remove it: the program would end at once";
 
-/** Flags that a stack key sets, or that the rest of the cluster is wired to. */
+/** Flags that a stack key sets, that the rest of the cluster is wired to, or with which a program does not serve. */
 const TAKEN: Readonly<Record<string, string>> = {
   "admission-control": use("kubernetes.apiServer.admissionPlugins"),
   "enable-admission-plugins": use("kubernetes.apiServer.admissionPlugins"),
@@ -87,77 +91,64 @@ const TAKEN: Readonly<Record<string, string>> = {
   "etcd-prefix": MANAGED,
   "encryption-provider-config": MANAGED,
   "enable-bootstrap-token-auth": MANAGED,
+  help: ENDS,
+  "write-config-to": ENDS,
 };
 
-const ADMISSION_PLUGINS = `AlwaysAdmit AlwaysDeny AlwaysPullImages CertificateApproval CertificateSigning
-  CertificateSubjectRestriction ClusterTrustBundleAttest DefaultIngressClass DefaultStorageClass
-  DefaultTolerationSeconds DenyServiceExternalIPs EventRateLimit ExtendedResourceToleration ImagePolicyWebhook
-  LimitPodHardAntiAffinityTopology LimitRanger MutatingAdmissionPolicy MutatingAdmissionWebhook NamespaceAutoProvision
-  NamespaceExists NamespaceLifecycle NodeDeclaredFeatureValidator NodeRestriction OwnerReferencesPermissionEnforcement
-  PersistentVolumeClaimResize PodNodeSelector PodSecurity PodTolerationRestriction PodTopologyLabels Priority
-  ResourceQuota RuntimeClass ServiceAccount StorageObjectInUseProtection TaintNodesByCondition
-  ValidatingAdmissionPolicy ValidatingAdmissionWebhook`.split(/\s+/);
+type Form = readonly [fits: (text: string) => boolean, fix: string];
 
-const DROPPED_PLUGINS = new Map([
-  ["podsecuritypolicy", "Use PodSecurity, which is on by default"],
-  ["securitycontextdeny", "Use PodSecurity, which is on by default"],
-  ["persistentvolumelabel", "Remove it: a CSI driver labels its own volumes"],
-  ["initializers", "Use an admission webhook"],
-  ["podpreset", "Use an admission webhook"],
-]);
-
-export function admissionPluginName(given: string): string {
-  return ADMISSION_PLUGINS.find((name) => name.toLowerCase() === given.toLowerCase()) ?? given;
+/** Go also takes a whole number in base 2, 8 or 16, and with underscores in it. */
+function whole(bits: number): Form {
+  const fits = (text: string): boolean =>
+    /^[-+]?([1-9](_?\d)*|0o?(_?[0-7])+|0|0b(_?[01])+|0x(_?[\da-f])+)$/i.test(text) &&
+    Number(text.replace(/[-+_]/g, "").replace(/^0(?=\d)/, "0o")) < 2 ** (bits - 1) + Number(text.startsWith("-"));
+  return [fits, `Use a whole number of at most ${bits} bits`];
 }
 
-function pluginProblems({ kubernetes }: Cluster): Problem[] {
-  return kubernetes.apiServer.admissionPlugins
-    .filter((name) => !ADMISSION_PLUGINS.includes(name))
-    .map((name) => {
-      const meant = suggestion(name, ADMISSION_PLUGINS);
-      return {
-        where: "slipway:kubernetes.apiServer.admissionPlugins",
-        what: `Kubernetes has no admission plugin "${name}"`,
-        fix: DROPPED_PLUGINS.get(name.toLowerCase()) ?? (meant ? `Write ${meant}, if you meant that` : "Remove it"),
-      };
-    });
+const decimal: Form = [(text) => DECIMAL.test(text), DECIMAL_FIX];
+
+/** By the names that `--help` gives to types. The other types take any text, or only the program can judge them. */
+const FORMS: Readonly<Record<string, Form>> = {
+  bool: [(text) => goBoolean(text) !== undefined, "Use true or false"],
+  int: whole(64),
+  int32: whole(32),
+  Level: [(text) => /^\d{1,9}$/.test(text), "Use a whole number from 0, as in 2"],
+  float: decimal,
+  float32: decimal,
+  duration: [(text) => DURATION.test(text), DURATION_FIX],
+  quantity: [(text) => QUANTITY.test(text), QUANTITY_FIX],
+  ip: [(text) => text === "" || isIP(text) !== 0, "Use an IP address"],
+};
+
+function upstreamProblems(where: string, component: Component, flag: string, flags: Text, release: Release): Problem[] {
+  const [program, value = ""] = [PROGRAMS[component], flags[flag]];
+  if (flag === "feature-gates") {
+    return gateFlagProblems(value, { where, program, release, isEmulatingOlder: Boolean(flags["emulated-version"]) });
+  }
+  const types = listsOf(release.minor).flags?.[component];
+  if (types === undefined) return [];
+  const type = types.get(flag);
+  if (type === undefined) {
+    return unknownName(where, `${program} flag`, flag, release, (lists) => lists.flags?.[component].keys() ?? []);
+  }
+  const [fits, fix = ""] = FORMS[type] ?? [];
+  return fits && !fits(value) ? [{ where, what: `${shown(value, [])} is not valid`, fix }] : [];
 }
 
 export function flagProblems(cluster: Cluster): Problem[] {
   const { version } = cluster.kubernetes;
-  const flags = COMPONENTS.flatMap((component) =>
-    Object.keys(cluster.kubernetes[component].extraArgs).flatMap((flag): Problem[] => {
+  const release = releaseOf(cluster);
+  return COMPONENTS.flatMap((component) => {
+    const { extraArgs } = cluster.kubernetes[component];
+    return Object.keys(extraArgs).flatMap((flag): Problem[] => {
       const where = `slipway:kubernetes.${component}.extraArgs.${flag}`;
       const dropped = DROPPED.find(({ flags, of }) => flags.includes(flag) && of.includes(component));
       if (dropped && (version === "" || gte(version, `${dropped.since}.0-0`))) {
         return [{ where, what: `Kubernetes dropped --${flag} in ${dropped.since}`, fix: dropped.fix }];
       }
       const fix = Object.hasOwn(TAKEN, flag) ? TAKEN[flag] : undefined;
-      return fix === undefined ? [] : [{ where, what: `--${flag} cannot be set here`, fix }];
-    }),
-  );
-  return [...flags, ...pluginProblems(cluster)];
-}
-
-/** KubeletConfiguration fields that the rest of the cluster is wired to. */
-const KUBELET_FIELDS = new Map([
-  ["clusterDomain", use("kubernetes.dns.domain")],
-  ...[
-    "apiVersion",
-    "kind",
-    "cgroupDriver",
-    "containerRuntimeEndpoint",
-    "serverTLSBootstrap",
-    "staticPodPath",
-    "port",
-    "healthzPort",
-  ].map((field): [string, string] => [field, MANAGED]),
-  ["registerWithTaints", use("hosts.NAME.taints")],
-]);
-
-export function kubeletProblems(cluster: Cluster): Problem[] {
-  const fields = new Set(cluster.hosts.flatMap((host) => Object.keys(host.kubeletConfig)));
-  return [...KUBELET_FIELDS]
-    .filter(([field]) => fields.has(field))
-    .map(([field, fix]) => ({ where: `kubelet.config.${field}`, what: "this field cannot be set here", fix }));
+      if (fix !== undefined) return [{ where, what: `--${flag} cannot be set here`, fix }];
+      return release ? upstreamProblems(where, component, flag, extraArgs, release) : [];
+    });
+  });
 }

@@ -38,7 +38,7 @@ function valueAt(tree: unknown, path: Path): unknown {
   return path.reduce((at, step) => (canFollow(at, step) ? (at as Tree)[step] : at), tree);
 }
 
-function shown(value: unknown, path: Path): string {
+export function shown(value: unknown, path: Path): string {
   if (Array.isArray(value)) return "a list";
   if (isMapping(value)) return "a mapping";
   if (value === undefined) return "leaving it out";

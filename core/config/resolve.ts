@@ -1,14 +1,16 @@
+import { admissionPluginName } from "./api-server-rules";
 import { resolveApplications } from "./applications";
 import { applicationProblems } from "./application-rules";
 import type { AnyCluster, Cluster, Site } from "./cluster";
-import { admissionPluginName } from "./flags";
 import { resolveHosts } from "./hosts";
+import { withKubeletTypes } from "./kubelet-config";
 import { resolveMachines } from "./machines";
 import { resolveOpenShift } from "./openshift";
 import { openshiftProblems } from "./openshift-rules";
 import type { Parsed } from "./parse";
 import { keyProblem, type Problem } from "./problems";
 import { crossFieldProblems } from "./rules";
+import { releaseOf } from "./upstream";
 
 type Complete<T> = { [Key in keyof T]-?: Exclude<T[Key], undefined> };
 
@@ -56,16 +58,17 @@ function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
     return absent.length === 0 ? (value as Complete<T>) : undefined;
   };
 
-  if (keys.kubernetes.version === undefined) missing("kubernetes.version", 'Choose one, as in "1.34.3"');
+  if (keys.kubernetes.version === undefined) missing("kubernetes.version", 'Choose one, as in "1.37.2"');
   // The kubelet's settings have moved into each host.
   const { kubelet: _, apiServer, ...kubernetes } = keys.kubernetes;
+  const admissionPlugins = apiServer.admissionPlugins.map((name) => admissionPluginName(name, releaseOf(keys)));
   return {
     ...site,
     ...resolveApplications(keys),
     kubernetes: {
       ...kubernetes,
       version: kubernetes.version ?? "",
-      apiServer: { ...apiServer, admissionPlugins: apiServer.admissionPlugins.map(admissionPluginName) },
+      apiServer: { ...apiServer, admissionPlugins },
     },
     etcd: {
       ...keys.etcd,
@@ -103,7 +106,8 @@ export function resolveCluster(parsed: Parsed): { cluster: AnyCluster; problems:
     const cluster = { externalCluster: { kubeconfig, context }, downloads, infra, ...resolveApplications(keys) };
     return { cluster, problems: [...problems, ...applicationProblems(cluster, parsed)] };
   }
-  const cluster = kubernetesOf(parsed, siteOf(parsed, problems, missing), missing);
-  problems.push(...crossFieldProblems(cluster, isBroken), ...applicationProblems(cluster, parsed));
+  const typed = withKubeletTypes(keys);
+  const cluster = kubernetesOf(parsed, siteOf({ ...parsed, keys: typed.keys }, problems, missing), missing);
+  problems.push(...typed.problems, ...crossFieldProblems(cluster, isBroken), ...applicationProblems(cluster, parsed));
   return { cluster, problems };
 }

@@ -1,7 +1,9 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
 import { contains, overlap, prefixLength } from "./addresses";
-import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type KeyPair } from "./cluster";
-import { flagProblems, kubeletProblems } from "./flags";
+import { apiServerProblems } from "./api-server-rules";
+import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type Host, type KeyPair } from "./cluster";
+import { flagProblems } from "./flags";
+import { kubeletProblems } from "./kubelet-config";
 import type { IsBroken } from "./parse";
 import { listenersOf } from "./ports";
 import { keyProblem as problem, type Problem } from "./problems";
@@ -172,6 +174,7 @@ const RULES: readonly Rule[] = [
   endpoint,
   pairs,
   flagProblems,
+  apiServerProblems,
   kubeletProblems,
 ];
 
@@ -179,10 +182,44 @@ export function crossFieldProblems(cluster: Cluster, isBroken: IsBroken): Proble
   return RULES.flatMap((rule) => [...rule(cluster, isBroken)]);
 }
 
+/** The kubelet's default. */
+const MAX_PODS = 110;
+
+/** Flannel gives pods their addresses from the node's own range. Calico does not, and another network may not. */
+function podsOverRange(cluster: Cluster): Problem[] {
+  if (cluster.kubernetes.cni !== "flannel") return [];
+  const mask = nodeMaskSize(cluster);
+  // The range's first and last addresses and the bridge's are not for pods.
+  const room = 2 ** (32 - mask) - 3;
+  const podsOf = (host: Host): number => Number(host.kubeletConfig.maxPods) || MAX_PODS;
+  const [fullest] = nodesOf(cluster).sort((one, other) => podsOf(other) - podsOf(one));
+  if (fullest === undefined || podsOf(fullest) <= room) return [];
+  const wanted = 32 - Math.ceil(Math.log2(podsOf(fullest) + 3));
+  return [
+    {
+      where: "kubelet.config.maxPods",
+      what: `it is ${podsOf(fullest)} on ${fullest.name}, but a node's /${mask} holds only ${room} pods`,
+      fix: `Lower it, or build the cluster with controllerManager.extraArgs.node-cidr-mask-size: ${wanted}`,
+    },
+  ];
+}
+
+function nodePortsOverOwn(cluster: Cluster): Problem[] {
+  const { nodePortRange } = cluster.kubernetes;
+  const [low = 0, high = 0] = nodePortRange.split("-").map(Number);
+  const own = new Set(nodesOf(cluster).flatMap((host) => listenersOf(cluster, host).map(({ port }) => port)));
+  const held = [...own].filter((port) => port >= low && port <= high).sort((one, other) => one - other);
+  if (held.length === 0) return [];
+  const what =
+    `${nodePortRange} holds Slipway's own ports ${held.join(", ")}, so a Service could take one of them, ` +
+    "and the whole range is opened in each node's firewall";
+  return [problem("kubernetes.nodePortRange", what, "Use a range that leaves them out, such as 30000-32767")];
+}
+
 /** What is allowed, but probably not meant. */
 export function configWarnings(cluster: Cluster): Problem[] {
   const members = withRole(cluster, "etcd").length;
-  const warnings: Problem[] = [];
+  const warnings = [...podsOverRange(cluster), ...nodePortsOverOwn(cluster)];
   if (withRole(cluster, "worker").length === 0) {
     warnings.push(
       problem("hosts", "no host has the role worker, so workloads have nowhere to run", "Add worker to a host's roles"),

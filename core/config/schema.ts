@@ -22,13 +22,23 @@ const labels = named(
   is.labelValue,
 );
 
+function asNodeName(key: string): string | undefined {
+  if (/^\d[\d.]*$/.test(key)) {
+    const example = `node-${key.split(".").filter(Boolean).join("-")}`;
+    throw new is.Mistake(
+      `Programs take a name of only digits and dots for an IP address: add a letter, as in ${example}`,
+    );
+  }
+  return key.length <= 63 ? is.asDnsName(key) : undefined;
+}
+
 const kubelet = section({
   config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}),
 }).prefault({});
 const web = is.url(["http", "https"]);
 
 const kubernetes = section({
-  version: is.version("1.34.3", ">=1.33.0-0 <1.38.0-0", "Kubernetes 1.33 to 1.37").optional(),
+  version: is.version("1.37.2", ">=1.33.0-0 <1.38.0-0", "Kubernetes 1.33 to 1.37").optional(),
   method: is.oneOf(["binary", "kubeadm"]).default("binary"),
   podSubnet: is.subnet.default("10.244.0.0/16"),
   serviceSubnet: is.subnet.default("10.96.0.0/12"),
@@ -125,8 +135,8 @@ export function stackSchema(directory: string) {
       dns: is.list(is.address).default([]),
     }).prefault({}),
     hosts: named(
-      "A node's name has at most 63 letters, digits, hyphens and dots",
-      (key) => (key.length <= 63 ? is.asDnsName(key) : undefined),
+      "A node's name has at most 63 letters, digits, hyphens and dots, and no part of it starts or ends with a hyphen",
+      asNodeName,
       host,
     ).default({}),
     machines: machinesSchema,
@@ -145,8 +155,8 @@ export function stackSchema(directory: string) {
       }).optional(),
     }).prefault({}),
     containerd: section({
-      version: is.version("2.2.10", "^2.0.0", "containerd 2").optional(),
-      runcVersion: is.version("1.4.1", "^1.2.0", "runc 1.2 and later").optional(),
+      version: is.version("2.3.9", "^2.0.0", "containerd 2").optional(),
+      runcVersion: is.version("1.4.5", "^1.2.0", "runc 1.2 and later").optional(),
       cniPluginsVersion: is.version("1.9.1", "^1.3.0", "CNI plugins 1.3 and later").optional(),
       registries: named("Use a registry's host, with :PORT if it has one", is.asRegistryName, registry).default({}),
     }).prefault({}),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Value } from "./values";
+import { Mistake, type Value } from "./values";
 
 /** The message of an unknown key carries the known ones, from which `parse` picks a suggestion. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -12,6 +12,16 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
 /** The schema of each `named` mapping's values, which the mapping itself hides. */
 export const NAMED_VALUES = new WeakMap<object, z.ZodType>();
 
+/** Gives the key's name, or why it cannot have one. */
+function renamed(key: string, rename: (key: string) => string | undefined, fix: string): string | Mistake {
+  try {
+    return rename(key.trim()) ?? new Mistake(fix);
+  } catch (error) {
+    if (error instanceof Mistake) return error;
+    throw error;
+  }
+}
+
 /** A mapping whose keys the user chooses. Two keys that `rename` makes alike are refused, so that neither is lost. */
 export function named<T>(
   fix: string,
@@ -23,10 +33,11 @@ export function named<T>(
   return mapping.transform((input, context) => {
     const result = new Map<string, T>();
     for (const [key, item] of Object.entries(input)) {
-      const name = rename(key.trim());
+      const name = renamed(key, rename, fix);
       const parsed = value.safeParse(item);
-      if (name === undefined || result.has(name)) {
-        const message = name === undefined ? fix : `It means the same as another key here, ${name}: keep one`;
+      if (name instanceof Mistake || result.has(name)) {
+        const message =
+          name instanceof Mistake ? name.message : `It means the same as another key here, ${name}: keep one`;
         context.addIssue({ code: "custom", path: [key], message, params: { badKey: true } });
       } else if (parsed.success) result.set(name, parsed.data);
       for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue, path: [key, ...issue.path] });

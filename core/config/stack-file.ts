@@ -45,7 +45,9 @@ function alteredScalars(document: Document): Problem[] {
       const source = node.source ?? "";
       const typed = typeof node.value === "number" || (typeof node.value === "boolean" && !path.includes("extraArgs"));
       const altered = typed ? String(node.value) !== source : TYPED_BY_PULUMI.test(source);
-      if (!altered || path.includes("kubelet") || (typeof node.value === "boolean" && takesYesOrNo(path))) return;
+      // The kubelet's fields are read by their types, but Pulumi would already have taken 0110 for octal.
+      const isHarmless = path.includes("kubelet") && !/^[-+]?0\d/.test(source);
+      if (!altered || isHarmless || (typeof node.value === "boolean" && takesYesOrNo(path))) return;
       const what = isSecret(path) ? "its value" : source;
       problems.push({
         where: keyName(path),

@@ -34,18 +34,12 @@ export async function flagsOf(program: string, help: string, hidden: readonly st
   return flags;
 }
 
-/** The choices that a flag's help lists after these words. */
-export function choicesIn(help: string, flag: string, words: string): string[] {
-  const choices = new RegExp(`^ +--${flag} .*${words}: ([\\w, ]+)\\.`, "m").exec(help)?.[1];
-  if (choices === undefined) throw new Error(`The help of --${flag} lists no choices`);
-  return choices.split(/, */);
+/** A program's help names each of its gates but those that are generally available or deprecated. */
+export function gatesIn(help: string): string[] {
+  return [...help.matchAll(/\b(\w+)=true\|false \(/g)].map(([, name = ""]) => name);
 }
 
-/** Fails unless the program takes all of these gates, and its help names no other. */
-export async function confirmGates(program: string, help: string, gates: readonly Gate[]): Promise<void> {
+/** Fails unless the program takes all of these gates. */
+export async function confirmGates(program: string, gates: readonly Gate[]): Promise<void> {
   await run([program, `--feature-gates=${gates.map(({ name, isOn }) => `${name}=${isOn}`).join()}`, "--version"]);
-  const missed = [...help.matchAll(/\b(\w+)=true\|false \(/g)]
-    .map(([, name]) => name)
-    .filter((name) => !gates.some((gate) => gate.name === name));
-  if (missed.length > 0) throw new Error(`${program} also has the feature gates ${missed.join(", ")}`);
 }

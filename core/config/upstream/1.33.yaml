@@ -154,6 +154,7 @@ flags:
       requestheader-extra-headers-prefix requestheader-group-headers requestheader-uid-headers
       requestheader-username-headers tls-cipher-suites
     version: version
+gatesLacking: {}
 featureGates:
   "false": >-
     AllowServiceLBStatusOnNonLB WatchFromStorageWithoutResourceVersion
@@ -214,7 +215,7 @@ admissionPlugins: >-
   PodTolerationRestriction PodTopologyLabels Priority ResourceQuota RuntimeClass ServiceAccount
   StorageObjectInUseProtection TaintNodesByCondition ValidatingAdmissionPolicy ValidatingAdmissionWebhook
 authorizationModes: >-
-  AlwaysAllow AlwaysDeny ABAC Webhook RBAC Node
+  ABAC AlwaysAllow AlwaysDeny Node RBAC Webhook
 kubelet:
   kind: string
   apiVersion: string

@@ -156,6 +156,7 @@ flags:
       requestheader-extra-headers-prefix requestheader-group-headers requestheader-uid-headers
       requestheader-username-headers tls-cipher-suites
     version: version
+gatesLacking: {}
 featureGates:
   "false": >-
     AllowServiceLBStatusOnNonLB WatchFromStorageWithoutResourceVersion
@@ -221,7 +222,7 @@ admissionPlugins: >-
   PodTolerationRestriction PodTopologyLabels Priority ResourceQuota RuntimeClass ServiceAccount
   StorageObjectInUseProtection TaintNodesByCondition ValidatingAdmissionPolicy ValidatingAdmissionWebhook
 authorizationModes: >-
-  AlwaysAllow AlwaysDeny ABAC Webhook RBAC Node
+  ABAC AlwaysAllow AlwaysDeny Node RBAC Webhook
 kubelet:
   kind: string
   apiVersion: string

@@ -21,18 +21,21 @@ export type FieldType = string | readonly [FieldType] | { readonly [field: strin
 export type Groups = Readonly<Record<string, string>>;
 
 export interface ListsFile {
-  /** Grouped by the type of their values, as `--help` names it. */
-  readonly flags: Readonly<Record<Component, Groups>>;
+  /** Grouped by the type of their values, as `--help` names it. Not set if the programs were not asked. */
+  readonly flags?: Readonly<Record<Component, Groups>>;
   /** Grouped as `true` or `false` if they are locked to that, and otherwise as `unlocked`. */
   readonly featureGates: Groups;
+  /** By program, the gates that only other programs have. */
+  readonly gatesLacking?: Groups;
   readonly admissionPlugins: string;
   readonly authorizationModes: string;
   readonly kubelet: FieldType;
 }
 
 export interface Lists {
-  readonly flags: Readonly<Record<Component, ReadonlyMap<string, string>>>;
+  readonly flags?: Readonly<Record<Component, ReadonlyMap<string, string>>>;
   readonly featureGates: ReadonlyMap<string, string>;
+  readonly gatesLacking: Groups;
   readonly admissionPlugins: readonly string[];
   readonly authorizationModes: readonly string[];
   readonly kubelet: FieldType;
@@ -43,10 +46,15 @@ const byName = (groups: Groups): Map<string, string> =>
 
 function readLists(minor: string): Lists {
   const file = parse(readFileSync(join(__dirname, `${minor}.yaml`), "utf8")) as ListsFile;
-  const { apiServer, controllerManager, scheduler } = file.flags;
+  const { flags, gatesLacking = {} } = file;
   return {
-    flags: { apiServer: byName(apiServer), controllerManager: byName(controllerManager), scheduler: byName(scheduler) },
+    flags: flags && {
+      apiServer: byName(flags.apiServer),
+      controllerManager: byName(flags.controllerManager),
+      scheduler: byName(flags.scheduler),
+    },
     featureGates: byName(file.featureGates),
+    gatesLacking,
     admissionPlugins: file.admissionPlugins.split(" "),
     authorizationModes: file.authorizationModes.split(" "),
     kubelet: file.kubelet,
@@ -67,8 +75,6 @@ export interface Release {
   readonly minor: string;
   /** A build of the user's own may have names that upstream's lacks. */
   readonly isOwnBuild: boolean;
-  /** With `--emulated-version` a program has the locks of an older minor. */
-  readonly isEmulatingOlder?: boolean;
 }
 
 /** Gives nothing if the stack's version is missing or refused. */
@@ -96,8 +102,8 @@ export function unknownName(
   const problem = (fix: string): Problem[] => [{ where, what: `Kubernetes ${minor} has no ${kind} "${name}"`, fix }];
   const others = Object.keys(DEFAULT_VERSIONS).filter((other) => [...namesIn(listsOf(other))].includes(name));
   const later = others.find((other) => other > minor);
-  if (later !== undefined) return problem(`Remove it until the cluster runs ${later}, which adds it`);
-  if (others.length > 0) return problem(`Remove it: ${others.at(-1)} was the last to have it`);
+  if (later !== undefined) return problem(`Remove it until the cluster runs ${later}, which has it`);
+  if (others.length > 0) return problem(`Remove it: it was dropped after ${others.at(-1)}`);
   const meant = suggestion(name, known);
   if (meant !== undefined) return problem(`Write ${meant}, if you meant that`);
   return isOwnBuild ? [] : problem(`Remove it, or correct it: the nearest is ${closest(name, known)}`);
