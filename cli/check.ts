@@ -1,16 +1,19 @@
 import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { chosenModules } from "../components/modules/catalog";
 import { stackProblems } from "../components/stack-checks";
 import {
-  checkStackFile,
   configWarnings,
   describe,
   keyProblem,
+  loadCluster,
   masked,
   refuseIfAny,
   type AnyCluster,
 } from "../core/config";
 import { openshiftWarnings } from "../core/config/openshift-rules";
+import { plainSecretProblems } from "../core/config/plain-secrets";
+import { readStackFile } from "../core/config/stack-file";
 
 function summaryOf(cluster: AnyCluster): string {
   if ("externalCluster" in cluster) return "an external cluster";
@@ -23,7 +26,8 @@ function summaryOf(cluster: AnyCluster): string {
 }
 
 export function check(file: string, { json }: { json?: boolean }): void {
-  const cluster = checkStackFile(file);
+  const { config, problems } = readStackFile(file);
+  const cluster = loadCluster(config, dirname(resolve(file)), problems);
   refuseIfAny(stackProblems(cluster));
   const warnings =
     "openshift" in cluster ? openshiftWarnings(cluster) : "kubernetes" in cluster ? configWarnings(cluster) : [];
@@ -31,6 +35,7 @@ export function check(file: string, { json }: { json?: boolean }): void {
   if (modules && existsSync(modules.directory)) chosenModules(modules);
   else if (modules)
     warnings.push(keyProblem("modules.directory", `there is no folder ${modules.directory}`, "Preview will need it"));
+  warnings.push(...plainSecretProblems(file, config));
   for (const warning of warnings) console.error(`warning: ${describe(warning)}`);
   console.log(json ? JSON.stringify(masked(cluster), undefined, 2) : `${file} is valid: ${summaryOf(cluster)}.`);
 }

@@ -26,6 +26,11 @@ program
   .option("--json", "print the resolved cluster, with secrets masked")
   .action((file, options) => load("check").check(file, options));
 program
+  .command("encrypt")
+  .description("turn each plain secret in the stack file into a secure value, in place")
+  .addOption(stack())
+  .action((options) => load("encrypt").encrypt(options));
+program
   .command("start")
   .description("set up what is missing, build the dev stack in the lab, and verify it")
   .action(() => load("lab").start());

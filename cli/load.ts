@@ -3,6 +3,7 @@ const MODULES = {
   init: () => require("./init") as typeof import("./init"),
   schema: () => require("../core/config/json-schema") as typeof import("../core/config/json-schema"),
   check: () => require("./check") as typeof import("./check"),
+  encrypt: () => require("./encrypt") as typeof import("./encrypt"),
   lab: () => require("./lab") as typeof import("./lab"),
   verify: () => require("./verify") as typeof import("./verify"),
   access: () => require("./access") as typeof import("./access"),

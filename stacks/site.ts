@@ -13,6 +13,7 @@ import {
   type Problem,
   type Site,
 } from "../core/config";
+import { plainSecretProblems } from "../core/config/plain-secrets";
 import { readStackFile } from "../core/config/stack-file";
 import { pinned } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
@@ -46,7 +47,8 @@ export interface Known {
 /** Some mistakes show only in the file's text, so it is read too where it has its usual name. */
 export function loadStack(): AnyCluster {
   const file = `Pulumi.${pulumi.getStack()}.yaml`;
-  return loadCluster(allConfig(), process.cwd(), existsSync(file) ? readStackFile(file).problems : []);
+  const { config, problems } = existsSync(file) ? readStackFile(file) : { config: {}, problems: [] };
+  return loadCluster(allConfig(), process.cwd(), [...problems, ...plainSecretProblems(file, config)]);
 }
 
 /** As the last successful run left them. */

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { AnyCluster } from "./cluster";
-import { parseKeys } from "./parse";
+import { parseKeys, structured } from "./parse";
 import { Refusal, type Problem } from "./problems";
 import { resolveCluster } from "./resolve";
 import { ownKey, readStackFile } from "./stack-file";
@@ -11,15 +11,6 @@ export type * from "./openshift";
 export * from "./problems";
 export { configWarnings } from "./rules";
 export { masked } from "./secrets";
-
-/** Pulumi hands a mapping over as JSON text, and a file may hold one that way too. */
-function structured(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
-}
 
 function ownKeys(config: Readonly<Record<string, unknown>>, problems: Problem[]): Record<string, unknown> {
   const own = new Map<string, unknown>();

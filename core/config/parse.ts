@@ -13,6 +13,15 @@ export function isMapping(value: unknown): value is Tree {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Pulumi hands a mapping over as JSON text, and a file may hold one that way too. */
+export function structured(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
 /** Pulumi hands over a blank value as "", and YAML as null. Both mean that the key is not set. */
 function withoutBlanks(value: unknown, path: Path): unknown {
   const isBlank = (item: unknown): boolean => item === null || item === "";

@@ -17,6 +17,7 @@ import { parse, stringify } from "yaml";
 import { overlay } from "../../core/config/hosts";
 import { CACHE } from "../../lab/cache";
 import { ROOT } from "./needs";
+import { secured } from "./secrets";
 
 export const SLIPWAY = join(ROOT, "bin/slipway.js");
 
@@ -106,11 +107,17 @@ export class Project {
     this.configure(() => layers.reduce(overlay, {}));
   }
 
-  /** Changes the selected stack's config: a function gives the new one, and anything else is laid over it. */
+  /**
+   * Changes the selected stack's config: a function gives the new one, and anything else is laid over it.
+   * Secrets go into the file as secure values, since a preview refuses plain ones.
+   */
   configure(change) {
     const file = existsSync(this.path(this.stackFile)) ? parse(readFileSync(this.path(this.stackFile), "utf8")) : {};
     const config = typeof change === "function" ? change(file.config) : overlay(file.config, change);
-    this.write(this.stackFile, stringify({ ...file, config }));
+    this.write(
+      this.stackFile,
+      stringify({ ...file, config: secured(config, file.encryptionsalt, this.env.PULUMI_CONFIG_PASSPHRASE) }),
+    );
   }
 
   up(...options) {

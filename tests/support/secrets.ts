@@ -1,10 +1,33 @@
+import { createCipheriv, pbkdf2Sync, randomBytes } from "node:crypto";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { overlay } from "../../core/config/hosts";
+import { plainSecretsIn } from "../../core/config/plain-secrets";
 
-export function textUnder(folder, exceptEnding = undefined) {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter(
-    (entry) => entry.isFile() && !(exceptEnding && entry.name.endsWith(exceptEnding)),
-  );
+const keys = new Map();
+
+/** Encrypts as Pulumi's passphrase provider does, so that a test's edit needs no Pulumi and takes no time. */
+function secureValue(text, encryptionSalt, passphrase) {
+  const salt = Buffer.from(encryptionSalt.split(":")[1], "base64");
+  if (!keys.has(encryptionSalt)) keys.set(encryptionSalt, pbkdf2Sync(passphrase, salt, 1_000_000, 32, "sha256"));
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv("aes-256-gcm", keys.get(encryptionSalt), nonce);
+  const sealed = Buffer.concat([cipher.update(text), cipher.final(), cipher.getAuthTag()]);
+  return { secure: `v1:${nonce.toString("base64")}:${sealed.toString("base64")}` };
+}
+
+/** Gives a stack's config with each of its plain secrets as a secure value. */
+export function secured(config, encryptionSalt, passphrase) {
+  const layers = plainSecretsIn(config)
+    .filter(({ text }) => !text.startsWith('{"secure":'))
+    .map(({ path, text }) =>
+      path.reduceRight((value, name) => ({ [name]: value }), secureValue(text, encryptionSalt, passphrase)),
+    );
+  return layers.reduce(overlay, config);
+}
+
+export function textUnder(folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   return files.map((file) => readFileSync(join(file.parentPath, file.name), "utf8")).join("\n");
 }
 

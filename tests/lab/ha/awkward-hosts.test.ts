@@ -144,8 +144,7 @@ EOF
   test("no password reaches Pulumi's output, its plain state or the hosts' logs", async () => {
     const secrets = [login.password, REGISTRY_PASSWORD, PROXY_PASSWORD, "not-the-sudo-password"];
     const logs = await bench.on(A, "journalctl --no-pager");
-    // These are plain in the stack file on purpose, and Pulumi's list of updates has a copy of that file's values.
-    const state = textUnder(bench.place.path("state"), ".history.json");
+    const state = textUnder(bench.place.path("state"));
     expectNoSecrets(bench.transcript + state + logs, [...secrets, ...(await bench.on(A, HOST_SECRETS)).split("\n")]);
   });
 

@@ -222,7 +222,7 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
       config["slipway:ssh"].password,
       btoa(`theirs:${theirs.password}`),
     ];
-    expectNoSecrets(bench.transcript + textUnder(bench.place.path("state"), ".history.json"), secrets);
+    expectNoSecrets(bench.transcript + textUnder(bench.place.path("state")), secrets);
     await succeed(bench.destroy());
     expect(await kubectl("-n theirs get all,secrets,configmaps -o name")).toBe(
       "configmap/kube-root-ca.crt\nconfigmap/own",

@@ -300,8 +300,7 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
 
   test("no secret is in plain state or in any output, and destroy removes every VM", async () => {
     const { kubeadminPassword } = await outputs();
-    // Pulumi's list of updates has a copy of the stack file, where the pull secret is plain.
-    expectNoSecrets(textUnder(bench.place.path("state"), ".history.json") + bench.transcript + first.result.said, [
+    expectNoSecrets(textUnder(bench.place.path("state")) + bench.transcript + first.result.said, [
       kubeadminPassword,
       ADMIN_TOKEN,
       "aWQ6cGFzcwo=",

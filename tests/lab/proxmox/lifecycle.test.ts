@@ -117,7 +117,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
   test("lost state is adopted, and a VM that is newer than the backup is not made again", async () => {
     bench.env.SLIPWAY_BACKUP_PASSPHRASE = "a long enough passphrase";
     await succeed(bench.slipway("backup", "saved"));
-    expectNoSecrets(bench.transcript + textUnder(bench.place.path("state"), ".history.json"), [TOKEN_SECRET]);
+    expectNoSecrets(bench.transcript + textUnder(bench.place.path("state")), [TOKEN_SECRET]);
     bench.configure({ "slipway:hosts": { w2: { address: "10.7.0.22", roles: "worker" } } });
     await succeed(bench.up());
     const before = await bench.pidOf("10.7.0.22");
