@@ -171,6 +171,8 @@ export interface Site {
   readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
   readonly downloads: Downloads;
   readonly protect: boolean;
+  /** The hosts whose removal the user has confirmed. */
+  readonly allowRemoval: readonly string[];
 }
 
 /** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */

@@ -19,7 +19,7 @@ type Missing = (key: string, fix: string) => void;
 const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect"];
 /** The top-level keys that go with each kind of cluster. */
 const KEYS_OF = {
-  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
+  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "allowRemoval", "registry", "modules"],
   openshift: [...SITE_KEYS, "infra"],
   externalCluster: ["downloads", "infra", "registry", "modules"],
 };
@@ -43,7 +43,8 @@ function siteOf(parsed: Parsed, problems: Problem[], missing: Missing): Site {
 
   const { machines, problems: ofMachines } = resolveMachines(parsed);
   problems.push(...ofMachines);
-  return { hosts, machines, network: keys.network, downloads: keys.downloads, protect: keys.protect };
+  const { network, downloads, protect, allowRemoval } = keys;
+  return { hosts, machines, network, downloads, protect, allowRemoval };
 }
 
 function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {

@@ -185,6 +185,7 @@ export function stackSchema(directory: string) {
       drainTimeout: is.matching(/^(?=.*[1-9])(\d+[hms])+$/, "Use a time above zero, as in 90s or 5m").default("5m"),
     }).prefault({}),
     protect: is.yesOrNo.default(false),
+    allowRemoval: is.list(is.scalar("Use one host's name per item, as in worker-3", is.asDnsName)).default([]),
   });
 }
 

@@ -4,10 +4,11 @@ import { makerChanges, nodeChanges, settingChanges } from "./changes";
 import { planEtcd, type EtcdChanges } from "./etcd";
 import { factsOf, type Sightings } from "./facts";
 import { checkHost, type Findings } from "./host-checks";
-import { departuresOf, lastControlPlane, type Departures } from "./membership";
+import { departuresOf, lastControlPlane, removalOf, type Departures } from "./membership";
 import { orderOf, type Order } from "./order";
 import { cloneProblems, ownershipProblem } from "./ownership";
 import type { ClusterRecord } from "./record";
+import { idleConfirmations, unconfirmedRemovals } from "./removals";
 import { planRotation, type Rotation } from "./rotation";
 import { planUpgrade, type Upgrade } from "./upgrade";
 
@@ -81,6 +82,7 @@ export function planCluster(
   ];
   const etcd = planEtcd(cluster, sightings, founded, record);
   const departures = departuresOf(cluster, sightings, record);
+  const removal = removalOf(cluster, sightings, record);
   const upgrade = planUpgrade(cluster, versions, sightings, settled, etcd.changes);
   const rotation = planRotation(cluster, sightings, settled, [
     ...(upgrade.changes.isUnderWay ? ["an upgrade"] : []),
@@ -92,7 +94,13 @@ export function planCluster(
   const operations =
     isAnyForeign || edits.length > 0
       ? []
-      : [...etcd.problems, ...lastControlPlane(cluster, sightings, record), ...upgrade.problems, ...rotation.problems];
+      : [
+          ...etcd.problems,
+          ...lastControlPlane(cluster, sightings, record),
+          ...unconfirmedRemovals(cluster, removal),
+          ...upgrade.problems,
+          ...rotation.problems,
+        ];
   const problems = [...edits, ...findings.flatMap(({ faults }) => faults), ...cloneProblems(seen), ...operations];
   if (problems.length > 0) throw new Refusal(problems);
 
@@ -112,7 +120,12 @@ export function planCluster(
     etcd: etcd.changes,
     upgrade: upgrade.changes,
     rotation: rotation.changes,
-    warnings: [...configWarnings(cluster), ...findings.flatMap(({ warnings }) => warnings), ...rotation.warnings],
+    warnings: [
+      ...configWarnings(cluster),
+      ...findings.flatMap(({ warnings }) => warnings),
+      ...rotation.warnings,
+      ...idleConfirmations(cluster, removal),
+    ],
   };
 }
 

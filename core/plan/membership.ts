@@ -1,6 +1,7 @@
 import { isNode, nodesOf, withRole, type Cluster, type Host, type Problem } from "../config";
-import { allFacts, clusterNodes, factsOf, type Sightings } from "./facts";
+import { allFacts, clusterNodes, factsOf, type Facts, type Sightings } from "./facts";
 import type { ClusterRecord } from "./record";
+import type { Removal } from "./removals";
 
 /** A part of a host that can be taken away by itself. Control planes and workers are both nodes. */
 export type Part = "etcd" | "control-plane" | "node";
@@ -40,13 +41,41 @@ export function departuresOf(cluster: Cluster, sightings: Sightings, record?: Cl
   };
 }
 
-/** Control planes that are all dead may be replaced at once, since there is nothing left to interrupt. */
+/** What the run takes away. If no API server tells which nodes are Ready, all count as healthy. */
+export function removalOf(cluster: Cluster, sightings: Sightings, record?: ClusterRecord): Removal {
+  if (record === undefined) return { leaving: [], healthyWorkers: [] };
+  const wanted = new Map(cluster.hosts.map((host) => [host.name, host]));
+  const recorded = Object.keys(record.nodes);
+  const ready = clusterNodes(sightings)?.flatMap(({ name, ours, ready }) => (ours && ready ? name : []));
+  // A node that neither knows was added by a run that failed, and may well have workloads.
+  const isWorker = (name: string): boolean =>
+    (record.nodes[name] ?? wanted.get(name))?.roles.includes("worker") ?? true;
+  const drained = departuresOf(cluster, sightings, record).nodes;
+  return {
+    leaving: [...new Set([...recorded.filter((name) => !wanted.has(name)), ...drained])],
+    healthyWorkers: (ready ?? recorded).filter(isWorker),
+  };
+}
+
+function servesApi(facts?: Facts): boolean {
+  // A host with nothing on it is healthy too, and an API server may answer while the member beside it does not.
+  return facts !== undefined && facts.ledgers.includes("control-plane") && (facts.healthy || facts.nodes !== undefined);
+}
+
+/**
+ * Hosts that have left the stack file are not inspected. So if an API server answers and none that stays does, it is
+ * one that would go. Control planes that are all dead may be replaced at once, since there is nothing left to interrupt.
+ */
 export function lastControlPlane(cluster: Cluster, sightings: Sightings, record?: ClusterRecord): Problem[] {
   const recorded = recordedControlPlanes(record);
-  const stays = withRole(cluster, "control-plane").some(({ name }) => recorded.includes(name));
-  if (recorded.length === 0 || stays || !allFacts(sightings).some((facts) => facts.reachesApi)) return [];
-  const what = `this would remove ${recorded.join(", ")}, and so the last running control plane`;
-  return [
-    { where: "slipway:hosts", what, fix: "Add the new control plane in one run, and remove the old in the next" },
-  ];
+  const staying = withRole(cluster, "control-plane").flatMap(({ name }) => (recorded.includes(name) ? name : []));
+  const leaving = recorded.filter((name) => !staying.includes(name));
+  if (leaving.length === 0 || staying.some((name) => servesApi(factsOf(sightings, name)))) return [];
+  if (!allFacts(sightings).some((facts) => facts.reachesApi)) return [];
+  const what = `this would remove ${leaving.join(", ")}, and so the last running control plane`;
+  const fix =
+    staying.length === 0
+      ? "Add the new control plane in one run, and remove the old in the next"
+      : `Repair ${staying.join(" or ")} in one run, and remove ${leaving.join(", ")} in the next`;
+  return [{ where: "slipway:hosts", what, fix }];
 }

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { withRole } from "../../core/config";
+import { nodesOf, withRole } from "../../core/config";
 import { orderFor, planCluster } from "../../core/plan";
 import {
   AWAY,
@@ -49,7 +49,10 @@ test("no accepted plan, for any edit and any hosts down, goes below quorum or wi
     const entries = rolesOfEach.flatMap((given, n) =>
       given.length > 0 ? [[`h${n}`, { address: `10.0.0.${n + 1}`, roles: given }]] : [],
     );
-    return clusterOf({ "slipway:hosts": { m: undefined, w: undefined, ...Object.fromEntries(entries) } });
+    return clusterOf({
+      "slipway:hosts": { m: undefined, w: undefined, ...Object.fromEntries(entries) },
+      "slipway:allowRemoval": rolesOfEach.map((_, n) => `h${n}`),
+    });
   };
   const tally = { refused: 0, evicting: 0, joining: 0 };
 
@@ -159,6 +162,99 @@ test("the last running control plane cannot go in the run that adds its successo
   const wanted = around({ next: { address: "10.0.0.6", roles: ["control-plane"] } });
   expect(problemsOf(() => planOf(was, wanted))).toEqual([expect.stringContaining("remove old, and so the last")]);
   expect(problemsOf(() => planOf(was, wanted, undefined, { reachesApi: false }))).toEqual([]);
+});
+
+describe("a control plane that stays while the only healthy one goes", () => {
+  const around = (c) => clusterOf({ "slipway:hosts": { m: { roles: ["etcd"] }, c } });
+  const group = { address: "10.0.0.5", count: 2, roles: ["control-plane"] };
+  const [was, wanted] = [around(group), around({ ...group, skip: [2] })];
+  const problemsWith = (cluster, factsOfFirst, more) => {
+    const sightings = observe(was, cluster, undefined, more);
+    sightings.set("c-1", seen({ ...sightings.get("c-1").facts, ...factsOfFirst }));
+    return problemsOf(() => planCluster(cluster, CLUSTER_ID, recordFor(was), sightings));
+  };
+
+  test.each([
+    ["is broken", { healthy: false }],
+    ["was reinstalled", bareFacts(was.hosts[0])],
+  ])("is no reason to allow that if it %s", (_, facts) => {
+    expect(problemsWith(wanted, facts)).toEqual([
+      "slipway:hosts: this would remove c-2, and so the last running control plane. Repair c-1 in one run, and remove c-2 in the next.",
+    ]);
+  });
+
+  test("may be repaired, may take over once it serves, and may be left alone if all are dead", () => {
+    expect(problemsWith(was, { healthy: false })).toEqual([]);
+    expect(problemsWith(wanted, {})).toEqual([]);
+    expect(problemsWith(wanted, { healthy: false, nodes: [] })).toEqual([]);
+    expect(problemsWith(wanted, { healthy: false }, { reachesApi: false })).toEqual([]);
+  });
+});
+
+describe("removing workers", () => {
+  const withWorkers = (count, more = {}) => clusterOf({ "slipway:hosts": { w: { count } } }, more);
+  const planFor = (was, wanted, isReady = () => true) => {
+    const nodes = nodesOf(was).map(({ name }) => ({ name, ready: isReady(name), version: "v1.34.3", ours: true }));
+    return planOf(was, wanted, undefined, { nodes });
+  };
+
+  test("more than half of the healthy ones are refused, with the line that confirms it", () => {
+    expect(problemsOf(() => planFor(withWorkers(11), withWorkers(5)))).toEqual([
+      "slipway:hosts: this would remove w-6, w-7, w-8, w-9, w-10, w-11, and so 6 of the 11 healthy workers. " +
+        "Put back what was not meant to go, or confirm it with slipway:allowRemoval: [w-6, w-7, w-8, w-9, w-10, w-11].",
+    ]);
+  });
+
+  test("all count as healthy while no API server answers", () => {
+    expect(problemsOf(() => planOf(withWorkers(3), withWorkers(1))).join()).toContain("2 of the 3 healthy workers");
+  });
+
+  test("protect guards a host that is no node, and one that stops being a node", () => {
+    const protect = { "slipway:protect": true };
+    const apart = (count, roles) => ({
+      m: { roles: ["control-plane"] },
+      w: { roles },
+      e: { address: "10.0.0.31", count, roles: "etcd" },
+    });
+    const was = clusterOf({ "slipway:hosts": apart(3, "worker") }, protect);
+    expect(problemsOf(() => planFor(was, clusterOf({ "slipway:hosts": apart(2, "worker") }, protect)))).toEqual([
+      expect.stringContaining("remove e-3, and slipway:protect is true"),
+    ]);
+    expect(problemsOf(() => planFor(was, clusterOf({ "slipway:hosts": apart(3, "etcd") }, protect)))).toEqual([
+      expect.stringContaining("remove w-1, w-2, and slipway:protect is true"),
+    ]);
+  });
+
+  test("a confirmation for a host that stays gets a warning", () => {
+    const { warnings } = planFor(withWorkers(3), withWorkers(2, { "slipway:allowRemoval": ["W-2", "w-3", "w-9"] }));
+    expect(warnings.map(({ what }) => what)).toEqual(["it names w-2, which this run does not remove"]);
+  });
+
+  test("any edit is refused just when it is large or protected, and then passes with the line that it is given", () => {
+    const workers = fc.array(fc.record({ ready: fc.boolean(), goes: fc.boolean() }), { minLength: 1, maxLength: 8 });
+    const property = fc.property(workers, fc.boolean(), (each, protect) => {
+      const skip = each.flatMap(({ goes }, index) => (goes ? index + 1 : []));
+      const edit = { "slipway:hosts": { w: { skip } }, "slipway:protect": protect };
+      const problemsWith = (confirmed) =>
+        problemsOf(() =>
+          planFor(
+            withWorkers(each.length),
+            withWorkers(each.length, { ...edit, "slipway:allowRemoval": confirmed }),
+            (name) => name.startsWith("m") || each[Number(name.slice(2)) - 1].ready,
+          ),
+        );
+      const [going, staying] = [true, false].map(
+        (way) => each.filter(({ ready, goes }) => ready && goes === way).length,
+      );
+      const problems = problemsWith([]);
+      expect(problems).toHaveLength(Number(going > staying || (protect && skip.length > 0)));
+      if (problems.length === 0) return;
+      const confirmed = /allowRemoval: \[(.*)\]/.exec(problems[0])[1].split(", ");
+      expect(problemsWith(confirmed)).toEqual([]);
+      expect(problemsWith(confirmed.slice(1))).toEqual(problems);
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 60 });
+  });
 });
 
 test.each([
