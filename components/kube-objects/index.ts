@@ -103,21 +103,25 @@ export class KubeCluster extends pulumi.ComponentResource {
    * An object that the stack owns. It is named after itself alone, so that no move within the stack deletes it.
    * Only a workload is waited for: anything else may in turn be waiting for one.
    */
-  install(object: KubeObject, opts: ObjectOptions): pulumi.CustomResource {
+  install({ otherPlace, ...object }: KubeObject, opts: ObjectOptions): pulumi.CustomResource {
     const name = `${this.prefix}-${placeOf(object)}`;
     const options = { retainOnDelete: holdsData(object), ...opts };
     if (object.kind === "Namespace") return this.patch(name, "slipway", object, options);
-    const types = API_VERSIONS.map((version) => `${groupOf(object)}/${version}`).filter(
+    const others = API_VERSIONS.map((version) => `${groupOf(object)}/${version}`).filter(
       (each) => each !== object.apiVersion && object.apiVersion !== "v1",
     );
-    const aliases = types.map((each) => ({ type: `kubernetes:${each}:${object.kind}` }));
+    const types = others.map((each) => ({ type: `kubernetes:${each}:${object.kind}` }));
+    // An earlier run may have taken the kind for one of the other scope, and so have named the resource otherwise.
+    const renamed = otherPlace ? [{}, ...types].map((type) => ({ ...type, name: `${this.prefix}-${otherPlace}` })) : [];
+    // The provider replaces an object whose namespace changes, so such a one stays where it was made.
+    const ignoreChanges = [...(opts.ignoreChanges ?? []), ...(otherPlace ? ["metadata.namespace"] : [])];
     const waits = isWorkload(object) || object.metadata.annotations?.["pulumi.com/waitFor"] !== undefined;
     const own = {
       [OWNER]: ownName(),
       "pulumi.com/patchForce": "true",
       ...(!waits && { "pulumi.com/skipAwait": "true" }),
     };
-    return this.object(name, annotated(object, own), { ...options, aliases });
+    return this.object(name, annotated(object, own), { ...options, aliases: [...types, ...renamed], ignoreChanges });
   }
 
   /** Sets some fields of an object that is not the stack's. Patches of one object need different `manager`s. */

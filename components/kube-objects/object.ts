@@ -17,6 +17,8 @@ export interface KubeObject<Spec = Readonly<Record<string, unknown>>> {
     readonly conditions?: readonly { readonly type: string; readonly status: string; readonly message?: string }[];
     readonly [field: string]: unknown;
   };
+  /** What `placeOf` would give if the kind had the other scope. It is Slipway's own, and never reaches the cluster. */
+  readonly otherPlace?: string;
   readonly [field: string]: unknown;
 }
 

@@ -95,6 +95,22 @@ describe("a module of manifests", () => {
   });
 
   test.each([
+    ["postgresql.cnpg.io/v1", "Cluster", "", "apps"],
+    ["postgresql.cnpg.io/v1", "Cluster", "data", "data"],
+    ["observability.openshift.io/v1", "ClusterLogForwarder", "", "apps"],
+    ["longhorn.io/v1beta2", "Node", "", "apps"],
+    ["rbac.authorization.k8s.io/v1", "ClusterRole", "data", undefined],
+    ["networking.k8s.io/v1", "ServiceCIDR", "", undefined],
+    ["cert-manager.io/v1", "ClusterIssuer", "", undefined],
+    ["v1", "PersistentVolume", "", undefined],
+  ])("gives a %s %s that names the namespace '%s' the namespace %s", async (apiVersion, kind, namespace, wanted) => {
+    const { modules } = await prepare({
+      "a/a.yaml": JSON.stringify({ apiVersion, kind, metadata: { name: "a", namespace } }),
+    });
+    expect(modules[0].objects.map(({ metadata }) => metadata.namespace)).toEqual([wanted]);
+  });
+
+  test.each([
     [
       "a misspelt key",
       { "a/module.yaml": "dependOn: b" },
