@@ -13,6 +13,15 @@ export function isMapping(value: unknown): value is Tree {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** Pulumi hands a mapping over as JSON text, and a file may hold one that way too. */
+export function structured(value: unknown): unknown {
+  try {
+    return typeof value === "string" ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
 /** Pulumi hands over a blank value as "", and YAML as null. Both mean that the key is not set. */
 function withoutBlanks(value: unknown, path: Path): unknown {
   const isBlank = (item: unknown): boolean => item === null || item === "";
@@ -38,7 +47,7 @@ function valueAt(tree: unknown, path: Path): unknown {
   return path.reduce((at, step) => (canFollow(at, step) ? (at as Tree)[step] : at), tree);
 }
 
-function shown(value: unknown, path: Path): string {
+export function shown(value: unknown, path: Path): string {
   if (Array.isArray(value)) return "a list";
   if (isMapping(value)) return "a mapping";
   if (value === undefined) return "leaving it out";
