@@ -83,7 +83,7 @@ has_left_kubernetes() {
   [[ -e $certificate ]] || return 0
   server=$(sed -n 's/^ *server: //p' /etc/kubernetes/bootstrap-kubelet.conf)
   for _ in 1 2 3 4 5; do
-    [[ $(ask --cert "$certificate" -o /dev/null -w '%{http_code}' "$server/api/v1/nodes/$1") != 404 ]] || return 0
+    [[ $(ask --cert <(cat "$certificate") --key <(cat "$certificate") -o /dev/null -w '%{http_code}' "$server/api/v1/nodes/$1") != 404 ]] || return 0
     sleep 2
   done
   return 1
@@ -94,7 +94,7 @@ has_left_etcd() {
   [[ -e $state/etcd-peers ]] || return 0
   read -r own peers <"$state/etcd-peers"
   for peer in $peers; do
-    members=$(ask --fail --cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key --data '{"linearizable":true}' \
+    members=$(as_etcd_member ask --fail --data '{"linearizable":true}' \
       "https://$peer:2379/v3/cluster/member/list") || continue
     [[ $members == *peerURLs* && $members != *"//$own:2380"* ]]
     return

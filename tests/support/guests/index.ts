@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { stringify } from "yaml";
 import { overlay } from "../../../core/config/hosts";
@@ -71,7 +72,11 @@ export class GuestBench extends Bench {
     const guest = this.guests.get(address);
     const ownProcesses = ["setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child"];
     const script = ["bash", join(__dirname, "boot.sh"), guest.kernel, guest.port, gatewayOf(address), guest.mac];
-    guest.process = this.launch([...ownProcesses, ...script, "mem=3G", ...kernelArguments], { cwd: guest.folder });
+    // A system call passes between two of the guest's processes, which is quicker on one processor.
+    const processor = ["taskset", "--cpu-list", `${[...this.guests.keys()].indexOf(address) % availableParallelism()}`];
+    guest.process = this.launch([...processor, ...ownProcesses, ...script, "mem=3G", ...kernelArguments], {
+      cwd: guest.folder,
+    });
     await eventually(() => this.on(address, "true"), 400).catch((error) => {
       throw new Error(`${address} did not boot:\n${guest.process.result.said.slice(-4000)}`, { cause: error });
     });

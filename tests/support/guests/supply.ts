@@ -35,7 +35,18 @@ export async function guestSupplies() {
       await run(["cp", "--archive", "--link", join(system, "root"), root]);
       await run(["cp", "--archive", join(kernel, "lib/modules"), join(root, "usr/lib")]);
       // Each boot would spend half of its time on compiling AppArmor's profiles for desktop programs.
-      await run(["find", join(root, "etc/apparmor.d"), "-maxdepth", "1", "-type", "f", "!", "-name", "runc", "-delete"]);
+      await run([
+        "find",
+        join(root, "etc/apparmor.d"),
+        "-maxdepth",
+        "1",
+        "-type",
+        "f",
+        "!",
+        "-name",
+        "runc",
+        "-delete",
+      ]);
       await run(["mke2fs", "-q", "-t", "ext4", "-E", "assume_storage_prezeroed=1", "-d", root, target, "20G"]);
     });
   const disk = await cached(join(CACHE, "guests", `disk-${sha256(kernel, system).slice(0, 8)}`), make);
