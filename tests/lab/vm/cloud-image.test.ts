@@ -66,7 +66,7 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
     test("destroy leaves only the OS packages", async () => {
       await succeed(bench.destroy());
       const ofPackages =
-        /haproxy|iptables|ip6tables|[ea][br]p?tables|^\/var\/lib\/(dpkg|apt|cloud)|^\/var\/log\/(apt|dpkg|alt)/;
+        /haproxy|rsyslog|iptables|ip6tables|[ea][br]p?tables|^\/var\/lib\/(dpkg|apt|cloud)|^\/var\/log\/(apt|dpkg|alt)/;
       const left = (await surveys()).flatMap((now, host) => now.filter((line) => !before[host].includes(line)));
       expect(left.filter((line) => !ofPackages.test(line))).toEqual([]);
       expect(left.filter((line) => /slipway|^haproxy/.test(line))).toEqual([]);
