@@ -16,10 +16,10 @@ type Complete<T> = { [Key in keyof T]-?: Exclude<T[Key], undefined> };
 
 type Missing = (key: string, fix: string) => void;
 
-const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect"];
+const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect", "allowRemoval"];
 /** The top-level keys that go with each kind of cluster. */
 const KEYS_OF = {
-  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "allowRemoval", "registry", "modules"],
+  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
   openshift: [...SITE_KEYS, "infra"],
   externalCluster: ["downloads", "infra", "registry", "modules"],
 };

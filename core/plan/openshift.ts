@@ -8,6 +8,7 @@ import { factsOf, type BastionFacts, type HostKeys, type Sighting, type Sighting
 import { checkBastion, type Findings } from "./host-checks";
 import { ownershipProblem } from "./ownership";
 import { RECORD_FORMAT, type SiteRecord } from "./record";
+import { idleConfirmations, unconfirmedRemovals, type Removal } from "./removals";
 import type { VmPlan } from "./vms";
 
 const HOUR = 3_600_000;
@@ -111,6 +112,15 @@ function* roleChanges({ cluster }: OpenShiftPlanInput, record: SiteRecord): Iter
   }
 }
 
+/** Only the bastion is inspected, so every worker counts as healthy. */
+function removalOf({ cluster, record }: OpenShiftPlanInput): Removal {
+  const recorded = Object.entries(record?.nodes ?? {});
+  return {
+    leaving: recorded.flatMap(([name]) => (cluster.hosts.some((host) => host.name === name) ? [] : name)),
+    healthyWorkers: recorded.flatMap(([name, { roles }]) => (roles.includes("worker") ? name : [])),
+  };
+}
+
 function* unfinishedInstall({ cluster, vms, now }: OpenShiftPlanInput, facts: BastionFacts): Iterable<Problem> {
   if (facts.isBootstrapped || facts.hasLiveMaster) return;
   const hours = facts.ignition && Math.floor((now - facts.ignition.madeAt) / HOUR);
@@ -169,6 +179,7 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
     ...findings.flatMap(({ faults }) => faults),
     ...(settled ? [] : makerChanges(cluster, clusterId, sightings)),
     ...(record ? [...nodeChanges(cluster, record, sightings), ...roleChanges(input, record)] : []),
+    ...unconfirmedRemovals(cluster, removalOf(input)),
     ...(!record && hasBooted && !isBastionAway ? unfinishedInstall(input, facts) : []),
   ]);
 
@@ -189,7 +200,11 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
     leavers: Object.entries(record?.nodes ?? {})
       .filter(([name]) => !cluster.hosts.some((host) => host.name === name))
       .map(([name, { address, vm }]) => ({ name: fullName(cluster, { name }), address, isVm: vm !== undefined })),
-    warnings: [...openshiftWarnings(cluster), ...findings.flatMap(({ warnings }) => warnings)],
+    warnings: [
+      ...openshiftWarnings(cluster),
+      ...idleConfirmations(cluster, removalOf(input)),
+      ...findings.flatMap(({ warnings }) => warnings),
+    ],
   };
 }
 

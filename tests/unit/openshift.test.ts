@@ -80,6 +80,13 @@ describe("the plan", () => {
     ]);
   });
 
+  test("removes its only worker when that is confirmed", () => {
+    const w = { address: "10.0.0.21", roles: "worker", macAddress: "02:00:00:00:00:21", installDisk: "/dev/sda" };
+    const record = openshiftRecord(planOf(clusterOf({ "slipway:hosts": { w } })), { hostKey: "ssh-ed25519 AAAA" });
+    expect(problemsOf(() => planOf(cluster, {}, record))).toEqual([expect.stringContaining("allowRemoval: [w]")]);
+    expect(planOf(clusterOf({ "slipway:allowRemoval": "w" }), {}, record).leavers).toHaveLength(1);
+  });
+
   test("tells a rebuilt bastion what is installed, and refuses another control plane", () => {
     const record = openshiftRecord(planOf(cluster), { hostKey: "ssh-ed25519 AAAA" });
     const plan = planOf(cluster, {}, record);
