@@ -36,6 +36,9 @@ END
 const LIKE_RHEL = `
   sed -i 's|secure_path=.*|secure_path="/sbin:/bin:/usr/sbin:/usr/bin"|' /etc/sudoers
   sed -i 's/^SELINUX=.*/SELINUX=enforcing/' /etc/selinux/config
+  # Debian's policy denies firewalld the answer to this check of its own unit.
+  mkdir /etc/systemd/system/firewalld.service.d
+  printf '[Service]\\nExecStartPost=\\n' >/etc/systemd/system/firewalld.service.d/policy.conf
   mv /lib/modules/*/kernel/net/netfilter/nft_compat.ko /root && depmod
   setfiles -F /etc/selinux/default/contexts/files/file_contexts /`;
 
@@ -47,6 +50,7 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
     await bench.on(address, script);
     await bench.powerOff(address);
     await bench.boot(address, ...kernelArguments);
+    await bench.on(address, "systemctl is-system-running --wait || true");
   }
 
   beforeAll(async () => {

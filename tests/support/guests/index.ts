@@ -37,6 +37,7 @@ export class GuestBench extends Bench {
         await succeed(attempt(iso, { cwd: folder }));
         await succeed(attempt(["cp", "--sparse=always", supplies.disk, join(folder, "disk")]));
         await this.boot(address, ...kernelArguments);
+        await this.on(address, "cloud-init status --wait || (($? == 2))");
       }),
     );
   }
@@ -80,7 +81,6 @@ export class GuestBench extends Bench {
     await eventually(() => this.on(address, "true"), 400).catch((error) => {
       throw new Error(`${address} did not boot:\n${guest.process.result.said.slice(-4000)}`, { cause: error });
     });
-    await this.on(address, "cloud-init status --wait || (($? == 2))");
   }
 
   /** Shuts it down, and waits until it is off. */
