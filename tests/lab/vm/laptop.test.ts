@@ -36,7 +36,7 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
       share ${dirname(dirname(npm))} /mnt/npm
       mkdir -p ${NVM} && cp /mnt/node/node ${NVM} && ln -s /mnt/npm/bin/npm-cli.js ${NVM}/npm && ln -s /mnt/npm/bin/npx-cli.js ${NVM}/npx
       share ${CACHE} /mnt/cache && mkdir -p /root/.cache/slipway
-      ln -s /mnt/cache/{registries,mirror*} /root/.cache/slipway && cp -a /mnt/cache/${basename(SYSTEM)} /root/.cache/slipway
+      ln -s /mnt/cache/{registries,releases} /root/.cache/slipway && cp -a /mnt/cache/${basename(SYSTEM)} /root/.cache/slipway
       sysctl -q fs.inotify.max_user_instances=128`,
     );
   });
