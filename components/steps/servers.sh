@@ -10,11 +10,14 @@ try_config() {
 
 prepare_haproxy() {
   try_config HAProxy "$1" haproxy -c -f
-  # The policy lets HAProxy use only the web's ports unless this is on.
-  if [[ $(getsebool haproxy_connect_any 2>/dev/null) == *off ]]; then
-    own selinux haproxy_connect_any
-    setsebool -P haproxy_connect_any on
-  fi
+  # SELinux lets HAProxy use only the web's ports unless these are on. The first is RHEL's, and the others are Debian's.
+  local boolean wanted=()
+  for boolean in haproxy_connect_any haproxy_{bind,connect}_all_tcp_ports; do
+    [[ $(getsebool "$boolean" 2>/dev/null) == *off ]] || continue
+    own selinux "$boolean"
+    wanted+=("$boolean=on")
+  done
+  ((${#wanted[@]} == 0)) || setsebool -P "${wanted[@]}"
 }
 
 # run_reloading UNIT CONFIG: a new configuration then cuts no connection.

@@ -13,9 +13,12 @@ const PAYLOAD_MARK = "#slipway";
 /** Skips what `rootInput` put before the payload. */
 export const READ_PAYLOAD = `sed "1,/^${PAYLOAD_MARK}\\$/d"`;
 
+/** Debian 13's sudo-rs reads 8 KiB along with the password and drops them, so that much padding follows the first line. */
+const WITH_PASSWORD = `{ IFS= read -r line; printf "%s\\n%8192s\\n" "$line" ""; cat; } | sudo -k -S -p "" "$@"`;
+
 export function asRoot({ user, sudoPassword }: Account, command: string): string {
   if (user === "root") return command;
-  return sudoPassword === undefined ? `sudo -n ${command}` : `sudo -k -S -p '' ${command}`;
+  return sudoPassword === undefined ? `sudo -n ${command}` : `sh -c ${quote(WITH_PASSWORD)} sudo ${command}`;
 }
 
 /** sudo reads the password only if it wants one, so a mark tells the command where its own input starts. */

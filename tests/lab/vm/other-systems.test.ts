@@ -29,16 +29,16 @@ END
   done
   useradd --create-home --shell /bin/bash admin && cp -r /home/debian/.ssh /home/admin && chown -R admin /home/admin
   echo "admin:$(base64 -d <<<${btoa(PASSWORD)})" | chpasswd
-  printf '%s\\n' 'admin ALL=(ALL:ALL) ALL' 'debian ALL=(ALL:ALL) NOPASSWD: ALL' >/etc/sudoers
+  sed -i '/secure_path/!d' /etc/sudoers
+  printf '%s\\n' 'admin ALL=(ALL:ALL) ALL' 'debian ALL=(ALL:ALL) NOPASSWD: ALL' >>/etc/sudoers
   ln -sf sudo-rs /usr/bin/sudo`;
 
 /** RHEL's sudo leaves /usr/local/bin out, and RHEL 10's image lacks the modules that iptables needs. */
 const LIKE_RHEL = `
   sed -i 's|secure_path=.*|secure_path="/sbin:/bin:/usr/sbin:/usr/bin"|' /etc/sudoers
   sed -i 's/^SELINUX=.*/SELINUX=enforcing/' /etc/selinux/config
-  # Debian's policy denies firewalld the answer to this check of its own unit.
-  mkdir /etc/systemd/system/firewalld.service.d
-  printf '[Service]\\nExecStartPost=\\n' >/etc/systemd/system/firewalld.service.d/policy.conf
+  # Debian's policy forbids firewalld to answer firewall-cmd.
+  echo '(allow firewalld_t domain (dbus (send_msg)))' >/root/answers.cil && semodule --noreload --install /root/answers.cil
   mv /lib/modules/*/kernel/net/netfilter/nft_compat.ko /root && depmod
   setfiles -F /etc/selinux/default/contexts/files/file_contexts /`;
 
