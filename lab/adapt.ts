@@ -28,6 +28,12 @@ export function withLabLogin<C extends Site>(cluster: C): C {
   return { ...cluster, hosts: cluster.hosts.map((host) => ({ ...host, ssh: { ...login, address: host.address } })) };
 }
 
+/** A machine's disk is its host's, and by default a kubelet takes no pods once less than 15% of that is free. */
+const SHARED_DISK = {
+  evictionHard: { "memory.available": "100Mi", "nodefs.available": "1Gi", "imagefs.available": "1Gi" },
+  imageGCHighThresholdPercent: 100,
+};
+
 /** Gives a stack the lab's login, and its mirror wherever the stack names none. */
 export function adapt(given: Cluster, running?: Versions): Cluster {
   const cluster = withLabLogin(withLabContainerd(given, running));
@@ -48,6 +54,7 @@ export function adapt(given: Cluster, running?: Versions): Cluster {
   const settings = mirrorSettings(`http://${gatewayOf(cluster)}:${MIRROR_PORT}`);
   return {
     ...cluster,
+    hosts: cluster.hosts.map((host) => ({ ...host, kubeletConfig: { ...SHARED_DISK, ...host.kubeletConfig } })),
     downloads: { ...settings["slipway:downloads"], ...cluster.downloads },
     containerd: {
       ...cluster.containerd,
