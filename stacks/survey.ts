@@ -59,7 +59,8 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
   const { cluster: adapted = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
   refuseIfAny(stackProblems(adapted, last?.versions));
   const bundle = adapted.downloads.bundle === undefined ? undefined : await Bundle.open(adapted.downloads.bundle);
-  const cluster = bundle?.supply({ cluster: adapted, versions: versionsOf(adapted, last?.versions) }) ?? adapted;
+  const chosen = last === undefined && bundle !== undefined ? bundle.withOwnVersions(adapted) : adapted;
+  const cluster = bundle?.supply({ cluster: chosen, versions: versionsOf(chosen, last?.versions) }) ?? chosen;
   const nodes = nodesOf(cluster).map((host) => ({
     ...host,
     isWorker: host.roles.includes("worker") && host.taints.length === 0,

@@ -37,6 +37,17 @@ export class Bundle {
     return { where: "slipway:downloads.bundle", what: `it lacks ${what}`, fix: MAKE_AGAIN };
   }
 
+  /** For a new cluster. A bundle holds the defaults of the Slipway that gathered it, which may not be this one's. */
+  withOwnVersions(cluster: Cluster): Cluster {
+    const held = (repository: string): string | undefined => {
+      const folder = downloadPath(`https://github.com/${repository}/releases/download/v`);
+      const path = Object.keys(this.lock.files).find((each) => each.startsWith(folder));
+      return path?.slice(folder.length).split("/")[0];
+    };
+    const { version = held("containerd/containerd"), runcVersion = held("opencontainers/runc") } = cluster.containerd;
+    return { ...cluster, containerd: { ...cluster.containerd, version, runcVersion } };
+  }
+
   /** Gives the cluster with every download pinned to the bundle's file, and with no way left to fetch one. */
   supply(plan: Versioned): Cluster {
     const { cluster } = plan;

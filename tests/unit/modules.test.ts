@@ -138,6 +138,23 @@ describe("a bundle's lock", () => {
     );
   });
 
+  test("that holds an earlier release's defaults gives a new cluster those, unless the stack names its own", async () => {
+    const entry = { sha256: "0".repeat(64), size: 1 };
+    const files = {
+      "downloads/github.com/containerd/containerd/releases/download/v2.2.10/containerd-static-2.2.10-linux-amd64.tar.gz":
+        entry,
+      "downloads/github.com/opencontainers/runc/releases/download/v1.4.1/runc.amd64": entry,
+    };
+    const bundle = await open(JSON.stringify(LOCK));
+    Object.assign(bundle.lock, { files });
+    const chosen = (config) => versionsOf(bundle.withOwnVersions(clusterOf(config)));
+    expect(chosen({})).toMatchObject({ containerd: "2.2.10", runc: "1.4.1" });
+    expect(chosen({ "slipway:containerd": { version: "2.3.9" } })).toMatchObject({
+      containerd: "2.3.9",
+      runc: "1.4.1",
+    });
+  });
+
   test.each([
     [JSON.stringify({ format: 2 }), "from a newer Slipway"],
     ["{", "it is damaged"],
