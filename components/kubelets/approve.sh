@@ -2,6 +2,8 @@
 # Approves the kubelets' certificate requests that match the inventory, and leaves every other request as it is.
 set -euo pipefail
 export LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin
+# The timer's unit takes this status for success, or every slow boot would leave the host "degraded" for a minute.
+api_is_away=75
 kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=30s "$@"; }
 
 # The DER of exactly one name and one address. Comparing bytes leaves no room for a name that imitates a list.
@@ -29,7 +31,7 @@ matches() {
 # A request's name may be any text, so each field is escaped.
 pending=$(kube get csr -o go-template='{{range .items}}{{if not .status.conditions -}}
 {{urlquery .metadata.name}} {{urlquery .spec.username}} {{urlquery .spec.signerName}} {{.spec.request}}
-{{end}}{{end}}')
+{{end}}{{end}}') || exit "$api_is_away"
 [[ -n $pending ]] || exit 0
 # shellcheck disable=SC2016 # These are the template's variables.
 inventory=$(kube get configmap slipway-inventory -n kube-system -o go-template='{{range $node, $entry := .data}}{{$node}} {{$entry}}

@@ -75,7 +75,7 @@ export function approverStep(): StepSpec {
         name: "slipway-approve",
         description: "Approve the certificate requests that match the inventory",
         command: ["/bin/bash", "/usr/local/lib/slipway/approve.sh"],
-        service: ["Type=oneshot", "LogLevelMax=notice", "SyslogLevel=notice"],
+        service: ["Type=oneshot", "SuccessExitStatus=75", "LogLevelMax=notice", "SyslogLevel=notice"],
       }),
     ],
   };

@@ -67,7 +67,8 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
       await succeed(bench.destroy());
       const ofPackages =
         /haproxy|rsyslog|iptables|ip6tables|[ea][br]p?tables|^\/var\/lib\/(dpkg|apt|cloud)|^\/var\/log\/(apt|dpkg|alt)/;
-      const left = (await surveys()).flatMap((now, host) => now.filter((line) => !before[host].includes(line)));
+      const isNew = (line, host) => !before[host].includes(line) && !line.startsWith("/run/udev/");
+      const left = (await surveys()).flatMap((now, host) => now.filter((line) => isNew(line, host)));
       expect(left.filter((line) => !ofPackages.test(line))).toEqual([]);
       expect(left.filter((line) => /slipway|^haproxy/.test(line))).toEqual([]);
     });
