@@ -1,9 +1,12 @@
 import { match } from "node:assert";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Lab, removeLab } from "../../lab/lab";
 import { Machine } from "../../lab/machines";
 import { mirrorSettings } from "../../lab/mirror";
 import { Place } from "../../lab/place";
+import { conda } from "../../lab/supply/registries";
 import { Project, attempt, succeed } from "./project";
 
 export const IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1";
@@ -45,7 +48,22 @@ export class Bench extends Project {
     await removeLab(place);
     const bench = new this((await Lab.open(place, versions, applications)).env);
     bench.place = place;
+    if (process.env.SLIPWAY_BACKEND === "s3") await bench.keepStateOnS3();
     return bench;
+  }
+
+  /** The bucket is a folder of the lab's state, so that a search of that for secrets covers it too. */
+  async keepStateOnS3() {
+    const rclone = join(await conda("1.73.3", "rclone"), "rclone");
+    mkdirSync(this.place.path("state", "bucket"));
+    const server = ["serve", "s3", "--addr=127.0.0.1:9000", "--auth-key=dummy,dummy", this.place.path("state")];
+    await this.serve([rclone, "--config=/dev/null", ...server]);
+    Object.assign(this.env, {
+      PULUMI_BACKEND_URL: "s3://bucket?endpoint=http://127.0.0.1:9000&region=us-east-1&use_path_style=true",
+      AWS_ACCESS_KEY_ID: "dummy",
+      AWS_SECRET_ACCESS_KEY: "dummy",
+      AWS_EC2_METADATA_DISABLED: "true",
+    });
   }
 
   launch(command, options = {}) {
