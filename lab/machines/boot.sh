@@ -12,4 +12,6 @@ for pair in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/pani
   echo "${pair#*=}" >"/run/lab/${path##*/}"
   [[ ! -e /proc/sys/$path ]] || mount --bind "/run/lab/${path##*/}" "/proc/sys/$path"
 done
+# A machine that a logged-in user started inherits that user's audit ID and may not change it, so sshd would refuse every session.
+sed -i '/pam_loginuid/s/required/optional/' /etc/pam.d/sshd
 exec /sbin/init

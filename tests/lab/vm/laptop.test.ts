@@ -37,6 +37,11 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
       mkdir -p ${NVM} && cp /mnt/node/node ${NVM} && ln -s /mnt/npm/bin/npm-cli.js ${NVM}/npm && ln -s /mnt/npm/bin/npx-cli.js ${NVM}/npx
       share ${CACHE} /mnt/cache && mkdir -p /root/.cache/slipway
       ln -s /mnt/cache/{registries,releases} /root/.cache/slipway && cp -a /mnt/cache/${basename(SYSTEM)} /root/.cache/slipway
+      # User-Mode Linux takes one of its host's 65,530 mappings for each scattered page, and stalls when they run out.
+      # So Node's heap is kept small, and the TypeScript is compiled by a process of its own.
+      printf '%s\\n' NODE_OPTIONS=--max-semi-space-size=1 MALLOC_ARENA_MAX=1 >>/etc/environment
+      (cd /home/debian/slipway && for folder in core/config core/plan components stacks/kubernetes; do
+        ${NVM}/node -e "require('./bin/typescript.js'); require('./$folder')"; done)
       sysctl -q fs.inotify.max_user_instances=128`,
     );
   });
