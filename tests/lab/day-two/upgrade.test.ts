@@ -3,27 +3,8 @@ import { eventually, report, webPod } from "../../support/bench";
 import { ADDRESS, OLD_VERSIONS, SERVER, expectWhole, openCluster, statusOf } from "../../support/layouts";
 import { needing } from "../../support/needs";
 import { refused, succeed } from "../../support/project";
+import { object, workload } from "../../support/workload";
 import { whileWriting } from "../../support/writer";
-
-const selector = { matchLabels: { app: "web" } };
-const object = (apiVersion, kind, name, spec) => ({ apiVersion, kind, metadata: { name }, spec });
-
-function workload() {
-  const { metadata, spec } = webPod("web", { terminationGracePeriodSeconds: 4 });
-  Object.assign(spec.containers[0], {
-    readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 },
-    lifecycle: { preStop: { sleep: { seconds: 3 } } },
-  });
-  return [
-    object("apps/v1", "Deployment", "web", { replicas: 2, selector, template: { metadata, spec } }),
-    object("policy/v1", "PodDisruptionBudget", "web", { minAvailable: 1, selector }),
-    object("v1", "Service", "web", {
-      type: "NodePort",
-      selector: selector.matchLabels,
-      ports: [{ port: 8080, nodePort: 30080 }],
-    }),
-  ];
-}
 
 for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubeadm"]) {
   needing("root")(`an upgrade from 1.33.4 to 1.34.3 under ${method}`, () => {
