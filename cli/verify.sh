@@ -98,5 +98,6 @@ service_address=$(kube get service web -o 'jsonpath={.spec.clusterIP}')
 check logs 20 on_every_pod logs
 check exec 20 on_every_pod execs
 check "pod to pod$( ((${#pods[@]} == 1)) || echo ", across nodes")" 30 on_every_pod neighbour
-check "a Service" 30 on_every_pod service
-check DNS 30 on_every_pod dns
+# After an API server was away, a watch may back off for a minute. CoreDNS then keeps its "no such name" for 30 s more.
+check "a Service" 70 on_every_pod service
+check DNS 100 on_every_pod dns
