@@ -4,18 +4,18 @@ import { createServer, type Server, type ServerResponse } from "node:http";
 import { basename, join, posix } from "node:path";
 import { pipeline } from "node:stream";
 import { imitateUpstream } from "./supply/redirects";
-import { SYSTEM } from "./supply/system";
+import { PACKAGES_KEY, SYSTEM } from "./supply/system";
 import { LAB_CONTAINERD } from "./supply/versions";
 
 export const MIRROR_PORT = 8700;
 
 /** What to merge under `config:` so that hosts take everything from a mirror. */
 export function mirrorSettings(url: string): {
-  "slipway:downloads": { mirror: string; packages: string };
+  "slipway:downloads": { mirror: string; packages: string; packagesKey: string };
   "slipway:containerd": { version: string; registries: Record<string, { mirrors: string[] }> };
 } {
   return {
-    "slipway:downloads": { mirror: url, packages: `${url}/packages` },
+    "slipway:downloads": { mirror: url, packages: `${url}/packages`, packagesKey: readFileSync(PACKAGES_KEY, "utf8") },
     "slipway:containerd": {
       version: LAB_CONTAINERD,
       registries: { "docker.io": { mirrors: [url] }, "registry.k8s.io": { mirrors: [url] } },

@@ -90,8 +90,12 @@ export function addImage(shelf: Shelf, name: string, registries: Cluster["contai
 }
 
 /** @param needs Each as "PROOF DEB RPM". */
-export function addPackages(shelf: Shelf, needs: readonly string[], { packages = "" }: Downloads): Promise<void> {
+export function addPackages(
+  shelf: Shelf,
+  needs: readonly string[],
+  { packages = "", packagesKey = "" }: Downloads,
+): Promise<void> {
   return shelf.put(PACKAGES_FILE, needs.join("\n"), async (target) => {
-    await run(["bash", join(__dirname, "packages.sh"), target, packages, ...needs]);
+    await run(["bash", join(__dirname, "packages.sh"), target, packages, packagesKey, ...needs]);
   });
 }

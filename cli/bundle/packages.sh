@@ -1,12 +1,13 @@
 #!/bin/bash
-# packages.sh ARCHIVE REPOSITORY NEED...: packs a repository of these packages and all that they depend on.
+# packages.sh ARCHIVE REPOSITORY KEY NEED...: packs a repository of these packages and all that they depend on.
 # They come from the given repository, or with none from this machine's own. It needs no root, and installs nothing.
 set -euo pipefail
 archive=$1 repository=$2 work=${1%/*} debs=() rpms=()
-for need in "${@:3}"; do
+for need in "${@:4}"; do
   read -r _ deb rpm <<<"$need"
   debs+=("$deb") rpms+=("$rpm")
 done
+printf %s "$3" >"$work/packages.asc"
 mkdir "$work/repository"
 cd "$work/repository"
 
@@ -16,7 +17,7 @@ gather_debs() {
   mkdir -p "$work"/{lists,cache/archives}/partial
   : >"$work/status"
   if [[ -n $repository ]]; then
-    echo "deb [trusted=yes] $repository ./" >"$work/sources.list"
+    echo "deb [signed-by=$work/packages.asc] $repository ./" >"$work/sources.list"
     options+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-)
   fi
   apt-get "${options[@]}" update
@@ -36,6 +37,10 @@ gather_rpms() {
   local options=(--quiet --setopt=install_weak_deps=False)
   [[ -z $repository ]] || options+=("--repofrompath=slipway,$repository" --repo=slipway)
   dnf "${options[@]}" download --resolve --alldeps "${rpms[@]}"
+  if [[ -n $repository ]]; then
+    rpmkeys --dbpath "$work/keys" --import "$work/packages.asc"
+    rpmkeys --dbpath "$work/keys" --define '_pkgverify_level all' --checksig ./*.rpm
+  fi
   createrepo_c --quiet .
 }
 

@@ -3,6 +3,9 @@
 declare work
 declare -A setting
 
+# The bundle's lock has vouched for these packages.
+is_bundled() { [[ ${setting[packages]:-} == file:* ]]; }
+
 # Lists and downloads of its own keep apt clear of the locks that unattended upgrades hold, but for dpkg's.
 apt_install() {
   local options=(-qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "Dir::Etc::SourceList=$work/sources.list")
@@ -17,10 +20,12 @@ install_debs() {
   if [[ -n $(ls /var/lib/dpkg/updates) ]]; then dpkg --configure --pending || true; fi
   : >"$work/sources.list"
   if [[ -n ${setting[packages]:-} ]]; then
-    echo "deb [trusted=yes] ${setting[packages]} ./" >"$work/sources.list"
+    local trust=signed-by=$work/packages.asc
+    if is_bundled; then trust=trusted=yes; fi
+    echo "deb [$trust] ${setting[packages]} ./" >"$work/sources.list"
     # A host with no route out would wait long for its own repositories, so they are asked only if this one falls short.
     if apt_install -oDir::Etc::SourceParts=- "$@"; then return; fi
-    [[ ${setting[packages]} != file:* ]] || return 1
+    ! is_bundled || return 1
   fi
   if [[ -f /etc/apt/sources.list ]]; then cat /etc/apt/sources.list >>"$work/sources.list"; fi
   apt_install -oAcquire::Retries=2 "$@"
@@ -28,8 +33,12 @@ install_debs() {
 
 install_rpms() {
   local options=(--assumeyes --quiet --setopt=install_weak_deps=False '--setopt=*.skip_if_unavailable=True')
-  [[ -z ${setting[packages]:-} ]] || options+=("--repofrompath=slipway,${setting[packages]}" --setopt=slipway.gpgcheck=0)
-  [[ ${setting[packages]:-} != file:* ]] || options+=(--repo=slipway)
+  [[ -z ${setting[packages]:-} ]] || options+=("--repofrompath=slipway,${setting[packages]}")
+  if is_bundled; then
+    options+=(--repo=slipway --setopt=slipway.gpgcheck=0)
+  elif [[ -n ${setting[packages]:-} ]]; then
+    options+=(--setopt=slipway.gpgcheck=1 "--setopt=slipway.gpgkey=file://$work/packages.asc")
+  fi
   with_proxy timeout 1800 dnf "${options[@]}" install "$@"
 }
 
@@ -50,8 +59,9 @@ install_packages() {
     debs+=("$deb") rpms+=("$rpm")
   done < <(each need)
   ((${#debs[@]} > 0)) || return 0
+  printf %s "${setting[packages-key]:-}" >"$work/packages.asc"
   if command -v apt-get >/dev/null; then install_debs "${debs[@]}"; else install_rpms "${rpms[@]}"; fi ||
-    fail "cannot install ${debs[*]}. Give the host a package repository, or set slipway:downloads.packages."
+    fail "cannot install ${debs[*]}. Give the host a package repository, or set slipway:downloads.packages and the packagesKey that signs it."
   # Slipway runs these under units of its own.
   for daemon in haproxy keepalived; do
     if [[ " ${debs[*]} " == *" $daemon "* ]]; then systemctl disable --quiet --now "$daemon" 2>/dev/null; fi

@@ -60,6 +60,7 @@ export function prepareStep(plan: Plan, host: Host): StepSpec {
     settings: {
       address: host.address,
       packages: cluster.downloads.packages,
+      "packages-key": cluster.downloads.packagesKey,
       need: needs(cluster, host),
       ...firewall(cluster, host),
       ...downloadSettings(

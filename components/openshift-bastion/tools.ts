@@ -48,6 +48,7 @@ export function toolsStep(cluster: OpenShiftCluster): StepSpec {
     settings: {
       address: bastionOf(cluster).address,
       packages: cluster.downloads.packages,
+      "packages-key": cluster.downloads.packagesKey,
       need: [...ALWAYS, ...FOR_BOOT[cluster.openshift.boot]],
       port: bastionListeners(cluster).map(({ port, protocol }) => `${port}/${protocol}`),
       ...downloadSettings(cluster, openshiftArtifacts(cluster)),

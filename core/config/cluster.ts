@@ -157,6 +157,8 @@ export interface Registry {
 export interface Downloads {
   readonly mirror?: string;
   readonly packages?: string;
+  /** The OpenPGP keys that sign it, in ASCII armour. */
+  readonly packagesKey?: string;
   readonly binaries?: string;
   readonly bundle?: string;
   readonly checksums: Text;
@@ -192,9 +194,13 @@ export interface Cluster extends Site, Applications {
   };
   readonly pki: Readonly<Partial<Record<AuthorityName, KeyPair>>> & {
     readonly generation: number;
-    readonly validityHours: number;
+    readonly validityHours?: number;
   };
-  readonly upgrade: { readonly maxUnavailable: string; readonly drainTimeout: string };
+  readonly upgrade: {
+    readonly maxUnavailable: string;
+    readonly drainTimeout: string;
+    readonly deleteUnmanagedPods: boolean;
+  };
 }
 
 /** One whose hosts are in the stack file. */

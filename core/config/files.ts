@@ -56,3 +56,13 @@ export function privateKey(directory: string): Value<string> {
     createPrivateKey({ key: text, passphrase: "" }).export({ type: "pkcs8", format: "pem" }).toString(),
   );
 }
+
+export function signingKey(directory: string): Value<string> {
+  const fix = "Give a public key as gpg --armor --export prints it, or the path of a file that holds that";
+  return textOrFile(directory, fix, /-----BEGIN/, (text) => {
+    const clean = text.replace(/^[ \t]+|[ \t\r]+$/gm, "");
+    const blocks = clean.match(/-----BEGIN PGP PUBLIC KEY BLOCK-----\n[^]+?\n-----END PGP PUBLIC KEY BLOCK-----/g);
+    if (blocks === null) throw new Mistake(fix);
+    return `${blocks.join("\n")}\n`;
+  });
+}

@@ -10,6 +10,7 @@ import { openshiftProblems } from "./openshift-rules";
 import type { Parsed } from "./parse";
 import { keyProblem, type Problem } from "./problems";
 import { crossFieldProblems } from "./rules";
+import { backupSchema } from "./schema";
 import { releaseOf } from "./upstream";
 
 type Complete<T> = { [Key in keyof T]-?: Exclude<T[Key], undefined> };
@@ -73,6 +74,7 @@ function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
     },
     etcd: {
       ...keys.etcd,
+      backup: keys.etcd.backup ?? (keys.etcd.external ? undefined : backupSchema.parse({})),
       external: complete("etcd.external", keys.etcd.external, ["endpoints", "ca", "cert", "key"]),
     },
     containerd: keys.containerd,
@@ -94,6 +96,12 @@ export function resolveCluster(parsed: Parsed): { cluster: AnyCluster; problems:
     .filter((key) => key !== kind && !KEYS_OF[kind].includes(key))
     .map((key) => keyProblem(key, `it does not go with slipway:${kind}`, "Remove it, or give it a stack of its own"));
   const missing: Missing = (key, fix) => void (isBroken(key) || problems.push(keyProblem(key, "is missing", fix)));
+  if (keys.downloads.packages !== undefined && keys.downloads.packagesKey === undefined) {
+    missing(
+      "downloads.packagesKey",
+      "Give the public key that signs downloads.packages, since hosts install from there as root",
+    );
+  }
 
   if (keys.openshift) {
     const cluster = resolveOpenShift(keys.openshift, keys.infra, siteOf(parsed, problems, missing), missing);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { applicationSchemas } from "./applications";
 import { SNAPSHOT_DIRECTORY } from "./cluster";
-import { certificates, pathValue, privateKey } from "./files";
+import { certificates, pathValue, privateKey, signingKey } from "./files";
 import { machinesSchema, vmSchema } from "./machines";
 import { infraSchema, openshiftSchema } from "./openshift";
 import { SECRET } from "./secrets";
@@ -36,6 +36,12 @@ const kubelet = section({
   config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}),
 }).prefault({});
 const web = is.url(["http", "https"]);
+
+export const backupSchema = section({
+  schedule: is.calendar.default("daily"),
+  keep: is.whole(1, 10000).default(7),
+  directory: is.hostPath.default(SNAPSHOT_DIRECTORY),
+});
 
 const kubernetes = section({
   version: is.version("1.37.2", ">=1.33.0-0 <1.38.0-0", "Kubernetes 1.33 to 1.37").optional(),
@@ -148,11 +154,7 @@ export function stackSchema(directory: string) {
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
       user: is.matching(/^[a-z_][a-z\d_-]{0,30}$/, "Use an account's name, as in etcd").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
-      backup: section({
-        schedule: is.calendar.default("daily"),
-        keep: is.whole(1, 10000).default(7),
-        directory: is.hostPath.default(SNAPSHOT_DIRECTORY),
-      }).optional(),
+      backup: backupSchema.optional(),
     }).prefault({}),
     containerd: section({
       version: is.version("2.3.9", "^2.0.0", "containerd 2").optional(),
@@ -163,6 +165,7 @@ export function stackSchema(directory: string) {
     downloads: section({
       mirror: web.optional(),
       packages: web.optional(),
+      packagesKey: signingKey(directory).optional(),
       binaries: pathValue(directory).optional(),
       bundle: pathValue(directory).optional(),
       checksums: named("Use a file's name or URL", (key) => key || undefined, is.sha256).default({}),
@@ -176,13 +179,14 @@ export function stackSchema(directory: string) {
       etcdCa: section(pair).optional(),
       frontProxyCa: section(pair).optional(),
       generation: is.whole(1, 10000).default(1),
-      validityHours: is.whole(1, 87600).default(8760),
+      validityHours: is.whole(1, 87600).optional(),
     }).prefault({}),
     upgrade: section({
       maxUnavailable: is
         .matching(/^([1-9]\d{0,3}|([1-9]\d?|100)%)$/, "Use a number of workers, or a share as in 20%")
         .default("20%"),
       drainTimeout: is.matching(/^(?=.*[1-9])(\d+[hms])+$/, "Use a time above zero, as in 90s or 5m").default("5m"),
+      deleteUnmanagedPods: is.yesOrNo.default(false),
     }).prefault({}),
     protect: is.yesOrNo.default(false),
     allowRemoval: is.list(is.scalar("Use one host's name per item, as in worker-3", is.asDnsName)).default([]),

@@ -7,6 +7,7 @@ import { needPackages } from "./needs";
 
 const SCRIPT = join(__dirname, "system.sh");
 export const SYSTEM = join(CACHE, `debian-${sha256(readFileSync(SCRIPT, "utf8")).slice(0, 8)}`);
+export const PACKAGES_KEY = join(SYSTEM, "packages.asc");
 
 /** Makes `root`, a machine's file system; `packages`, a flat repository; and `extras`, the programs of two images. */
 export async function buildSystem(): Promise<string> {
@@ -21,5 +22,10 @@ export async function buildSystem(): Promise<string> {
     // Its own mount namespace takes the chroot's mounts with it if it is cut off.
     await run(["unshare", "--mount", "bash", SCRIPT, folder]);
   };
-  return cached(SYSTEM, make, "Building the machines' Debian 12");
+  await cached(SYSTEM, make, "Building the machines' Debian 12");
+  await cached(PACKAGES_KEY, async (key) => {
+    await needPackages({ gpg: "gpg", "gpg-agent": "gpg-agent" });
+    await run(["bash", join(__dirname, "sign.sh"), join(SYSTEM, "packages"), key]);
+  });
+  return SYSTEM;
 }

@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import { artifactsOf } from "../../components/steps/artifacts";
 import { ARCHITECTURE } from "../../lab/supply/source";
 import { stockOf } from "../../lab/supply/stock";
+import { PACKAGES_KEY } from "../../lab/supply/system";
 import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { ROOT } from "./needs";
 import { attempt, succeed } from "./project";
@@ -32,15 +33,16 @@ export async function installLastRelease(bench) {
     "slipway:kubernetes": { version: kubernetes, flannel: { version: flannel }, dns: { version: coredns } },
     "slipway:etcd": { version: etcd },
     "slipway:containerd": { version: containerd, runcVersion: runc, cniPluginsVersion: cniPlugins },
-    "slipway:downloads": { checksums: Object.fromEntries(pins) },
+    "slipway:downloads": { checksums: Object.fromEntries(pins), packagesKey: undefined },
   };
 }
 
 /** The `slipway` command of whichever release is installed. */
 export const installedSlipway = (bench, ...words) => bench.run(["node", join(FOLDER, "bin/slipway.js"), ...words]);
 
-/** In place, as `git pull` and `npm install` do it, so that the commands in the state now run this checkout. */
+/** In place, as `git pull` and `npm install` do it, so that the commands in the state now run this checkout. The changelog asks for the key. */
 export function installThisRelease(bench) {
   rmSync(bench.path(FOLDER), { recursive: true });
   symlinkSync(ROOT, bench.path(FOLDER));
+  bench.configure({ "slipway:downloads": { packagesKey: PACKAGES_KEY } });
 }

@@ -1,3 +1,4 @@
+import { mirrorSettings } from "../../../lab/mirror";
 import { Bench, eventually } from "../../support/bench";
 import { needing } from "../../support/needs";
 import { BASTION, DOMAIN, startWorld } from "../../support/openshift";
@@ -64,7 +65,7 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
         ...Object.fromEntries(Object.entries(MACHINES).map(entryOf)),
       },
       "slipway:openshift": { ...OPENSHIFT, boot: "iso", bastion: { dns: false, dhcp: false } },
-      "slipway:downloads": { mirror: "http://192.168.101.1:8800", packages: "http://192.168.101.1:8800/packages" },
+      "slipway:downloads": mirrorSettings("http://192.168.101.1:8800")["slipway:downloads"],
     });
     pristine = await onBastion("ls /usr/local/bin /etc/systemd/system/*.service");
   });

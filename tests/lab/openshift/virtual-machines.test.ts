@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { parse, parseAllDocuments } from "yaml";
 import { CACHE, cached } from "../../../lab/cache";
 import { run } from "../../../lab/run";
+import { mirrorSettings } from "../../../lab/mirror";
 import { eventually } from "../../support/bench";
 import { needing, shared } from "../../support/needs";
 import { BASTION, DOMAIN, poweredOn, startWorld, withCoreOs } from "../../support/openshift";
@@ -91,7 +92,7 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     await startWorld(bench, config["slipway:openshift"]);
     await bench.stack("openshift", config, {
       "slipway:machines": STACK["slipway:machines"],
-      "slipway:downloads": { mirror: "http://192.168.101.1:8800", packages: "http://192.168.101.1:8800/packages" },
+      "slipway:downloads": mirrorSettings("http://192.168.101.1:8800")["slipway:downloads"],
     });
     const theirs = "# ours\nprometheusK8s:\n  retention: 30d\n  tolerations: [{ key: theirs, operator: Exists }]\n";
     await succeed(

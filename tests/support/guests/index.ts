@@ -109,6 +109,7 @@ export class GuestBench extends Bench {
   accessToGuests(address) {
     const access = overlay(this.accessTo(address), { "slipway:ssh": { user: USER } });
     delete access["slipway:downloads"].packages;
+    delete access["slipway:downloads"].packagesKey;
     return access;
   }
 
