@@ -10,6 +10,7 @@ export const documentOf = (text: string): Document =>
 function nodeAt(document: Document, given: unknown, path: readonly string[]): Node | undefined {
   const node = isAlias(given) ? given.resolve(document) : (given as Node | undefined);
   if (path.length === 0) return node;
+  if (isSeq(node) && /^\d+$/.test(path[0] ?? "")) return nodeAt(document, node.items[Number(path[0])], path.slice(1));
   if (isSeq(node)) return node.items.map((item) => nodeAt(document, item, path)).find(Boolean);
   if (!isMap(node)) return undefined;
   const valueOf = (name?: string): unknown =>

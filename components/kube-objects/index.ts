@@ -5,7 +5,7 @@ import { messageOf, refuse, refuseIfAny, type Problem } from "../../core/config"
 import { ifKnown } from "../steps/known";
 import { KubeApi } from "./api";
 import { holdsData, isWorkload } from "./kinds";
-import { annotated, groupOf, identityOf, placeOf, type KubeObject } from "./object";
+import { annotated, groupOf, identityOf, placeOf, type FieldPath, type KubeObject } from "./object";
 
 export interface KubeClusterArgs {
   /** For a cluster that the stack builds, it must be unknown until that cluster exists, and wait for it in each run. */
@@ -29,6 +29,15 @@ const sdk = (): { Provider: typeof Provider } =>
 
 /** One class serves every kind, so none of the SDK's generated ones is loaded. */
 class KubeResource extends pulumi.CustomResource {}
+
+function withSecrets(value: unknown, paths: readonly FieldPath[]): unknown {
+  if (paths.some((path) => path.length === 0)) return pulumi.secret(value);
+  if (paths.length === 0 || typeof value !== "object" || value === null) return value;
+  const below = (key: string): FieldPath[] => paths.flatMap(([first, ...rest]) => (first === key ? [rest] : []));
+  return Array.isArray(value)
+    ? value.map((item, index) => withSecrets(item, below(String(index))))
+    : Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withSecrets(item, below(key))]));
+}
 
 /** A running cluster, and the one way in which an object in it becomes a resource. */
 export class KubeCluster extends pulumi.ComponentResource {
@@ -74,11 +83,16 @@ export class KubeCluster extends pulumi.ComponentResource {
     return (this.opened ??= open());
   }
 
-  object(name: string, object: KubeObject<unknown>, opts: ObjectOptions, suffix = ""): pulumi.CustomResource {
+  object(
+    name: string,
+    { secretFields = [], ...object }: KubeObject<unknown>,
+    opts: ObjectOptions,
+    suffix = "",
+  ): pulumi.CustomResource {
     const { apiVersion, kind } = object;
     const type = `kubernetes:${apiVersion.includes("/") ? "" : "core/"}${apiVersion}:${kind}${suffix}`;
     const secrets = kind === "Secret" ? ["data", "stringData"].filter((key) => key in object) : [];
-    const inputs = { ...object, ...Object.fromEntries(secrets.map((key) => [key, pulumi.secret(object[key])])) };
+    const inputs = withSecrets(object, [...secrets.map((key) => [key]), ...secretFields]) as pulumi.Inputs;
     return new KubeResource(type, name, inputs, {
       provider: this.provider,
       deletedWith: this.args.builtWith,

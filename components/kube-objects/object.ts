@@ -1,3 +1,5 @@
+export type FieldPath = readonly string[];
+
 /** A Kubernetes object, with the few fields that any kind is read by. */
 export interface KubeObject<Spec = Readonly<Record<string, unknown>>> {
   readonly apiVersion: string;
@@ -19,6 +21,8 @@ export interface KubeObject<Spec = Readonly<Record<string, unknown>>> {
   };
   /** What `placeOf` would give if the kind had the other scope. It is Slipway's own, and never reaches the cluster. */
   readonly otherPlace?: string;
+  /** The fields that were made from secrets. It is Slipway's own too. */
+  readonly secretFields?: readonly FieldPath[];
   readonly [field: string]: unknown;
 }
 

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { LineCounter, parseAllDocuments } from "yaml";
-import { Refusal, refuse, type ModuleSettings } from "../../core/config";
+import { Refusal, refuse, type ModuleSettings, type Settings } from "../../core/config";
 import { imageName } from "../../core/config/applications";
 import { readText } from "../../core/config/files";
 import { isMapping, parseWith } from "../../core/config/parse";
@@ -22,6 +22,7 @@ export interface Module extends Dependent {
   /** A chart's folder or file, or where to get it. */
   readonly chart?: string | RemoteChart;
   readonly values: unknown;
+  readonly secretValues?: Settings;
   readonly manifests: readonly string[];
   /** The files and folders under `images`. */
   readonly archives: readonly string[];
@@ -107,6 +108,7 @@ function readModule(directory: string, given: string, settings: ModuleSettings):
   }
   return {
     ...{ ...keys, name, folder, chart: local ?? remote, values: read(valuesFile) },
+    secretValues: settings.secretValues[name],
     namespace: keys.namespace ?? settings.namespace,
     manifests: manifests.map((file) => join(folder, file)),
     archives: archives.map((file) => join(folder, "images", file)),
@@ -121,5 +123,14 @@ export function chosenModules(settings: ModuleSettings): Module[] {
   const modules = visibleIn(directory)
     .filter((name) => statSync(join(directory, name)).isDirectory())
     .map((name) => readModule(directory, name, settings));
+  const charts = modules.flatMap(({ name, chart }) => (chart ? name : []));
+  const stray = Object.keys(settings.secretValues).find((name) => !charts.includes(name));
+  if (stray !== undefined) {
+    refuse(
+      `slipway:modules.secretValues.${stray}`,
+      "no module of that name has a chart",
+      `Use one of ${charts.join(", ")}, or remove it`,
+    );
+  }
   return installOrder(modules, settings.install);
 }

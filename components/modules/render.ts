@@ -1,7 +1,7 @@
 /** Turns a module's chart and manifests into objects, with no cluster. */
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal, messageOf, refuse, type Text } from "../../core/config";
+import { Refusal, messageOf, refuse, type Settings, type Text } from "../../core/config";
 import { readText } from "../../core/config/files";
 import { overlay } from "../../core/config/hosts";
 import { isMapping } from "../../core/config/parse";
@@ -11,6 +11,7 @@ import type { KubeObject } from "../kube-objects/object";
 import { sha256 } from "../steps/spec";
 import { runTool } from "../tools";
 import { documentsOf, type Module, type RemoteChart } from "./catalog";
+import { altered, refuseRandomFields, withSecretFields } from "./secret-values";
 
 export const PULL_SECRET = "slipway-registry";
 
@@ -68,31 +69,48 @@ function objectsOf(documents: readonly unknown[], where: string): KubeObject[] {
 const isInstalled = ({ metadata }: KubeObject): boolean =>
   /install/.test(metadata.annotations?.["helm.sh/hook"] ?? "install");
 
-async function chartText(
-  module: Module,
+/** Gives the work the path of the chart's folder or file. */
+async function withChart<T>(
   chart: string | RemoteChart,
-  values: unknown,
+  bundle: string | undefined,
+  work: (path: string) => Promise<T>,
+): Promise<T> {
+  if (typeof chart === "string") return work(chart);
+  if (bundle !== undefined) {
+    const path = join(bundle, chartPath(chart));
+    return existsSync(path)
+      ? work(path)
+      : refuse("slipway:downloads.bundle", `it lacks the chart ${chart.name} ${chart.version}`, MAKE_AGAIN);
+  }
+  return withSpace(async (folder) => {
+    await pullChart(chart, join(folder, "chart"), folder);
+    return work(join(folder, "chart"));
+  });
+}
+
+async function chartObjects(
+  module: Module,
+  path: string,
+  values: Settings,
   { kubernetesVersion, bundle }: Surroundings,
-): Promise<string> {
+): Promise<KubeObject[]> {
+  const { name, secretValues } = module;
+  const where = `the chart of ${module.folder}`;
   const flags = [
     `--namespace=${module.namespace}`,
     "--include-crds",
     "--values=-",
     ...(kubernetesVersion ? [`--kube-version=${kubernetesVersion}`] : []),
   ];
-  const template = (path: string): Promise<string> =>
-    runTool("helm", ["template", ...flags, "--", module.name, path], { bundle, input: JSON.stringify(values) });
-  if (typeof chart === "string") return template(chart);
-  if (bundle !== undefined) {
-    const path = join(bundle, chartPath(chart));
-    return existsSync(path)
-      ? template(path)
-      : refuse("slipway:downloads.bundle", `it lacks the chart ${chart.name} ${chart.version}`, MAKE_AGAIN);
-  }
-  return withSpace(async (folder) => {
-    await pullChart(chart, join(folder, "chart"), folder);
-    return template(join(folder, "chart"));
-  });
+  const render = async (secrets: unknown = {}): Promise<KubeObject[]> => {
+    const input = JSON.stringify(overlay(values, secrets as Settings));
+    const text = await runTool("helm", ["template", ...flags, "--", name, path], { bundle, input });
+    return objectsOf(documentsOf(text, where), where).filter(isInstalled);
+  };
+  const objects = await render(secretValues);
+  refuseRandomFields(objects, await render(secretValues), name);
+  if (secretValues === undefined) return objects;
+  return withSecretFields(objects, await render(altered(secretValues)).catch(() => undefined), name);
 }
 
 export async function renderModule(module: Module, surroundings: Surroundings): Promise<KubeObject[]> {
@@ -110,9 +128,11 @@ export async function renderModule(module: Module, surroundings: Surroundings): 
   const where = `the chart of ${module.folder}`;
   const slipway = { registry, ingressDomainSuffix, pullSecret: registry && PULL_SECRET };
   const values = overlay({ global: { slipway } }, filledIn(module.values, variables, where) as Text);
-  const text = await chartText(module, module.chart, values, surroundings).catch((error: unknown) => {
+  const objects = await withChart(module.chart, surroundings.bundle, (path) =>
+    chartObjects(module, path, values, surroundings),
+  ).catch((error: unknown) => {
     if (error instanceof Refusal) throw error;
     return refuse(where, `Helm cannot render it (${messageOf(error)})`, "Correct the chart, or its values");
   });
-  return [...objectsOf(documentsOf(text, where), where).filter(isInstalled), ...plain];
+  return [...objects, ...plain];
 }

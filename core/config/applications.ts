@@ -45,6 +45,8 @@ export interface ModuleSettings {
   /** `HOST:PORT`, by a name of the user's. */
   readonly serviceDependencies: Text;
   readonly probeImage: string;
+  /** By module: values that are laid over its `values.yaml`. */
+  readonly secretValues: Readonly<Record<string, Readonly<Record<string, unknown>>>>;
 }
 
 /** What runs on top of a cluster. */
@@ -127,6 +129,11 @@ export function applicationSchemas(directory: string) {
         hostAndPort,
       ).default({}),
       probeImage: imageName.default(BUSYBOX_IMAGE),
+      secretValues: named(
+        "Use a module's name",
+        (key) => is.dnsLabel.safeParse(key).data,
+        z.record(z.string(), z.unknown(), { error: "Write a mapping of the chart's values" }),
+      ).default({}),
     }).optional(),
   };
 }

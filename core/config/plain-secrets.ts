@@ -8,13 +8,14 @@ import { ownKey } from "./stack-file";
 const ALWAYS = /[^]/;
 const LOGIN_KEYS = ["password", "sudoPassword", "passphrase", "privateKey"];
 
-/** Each key that can hold a credential, with what tells one from a path or a plain address. `*` is any name. */
+/** Each key that can hold a credential, with what tells one from a path or a plain address. `*` is any name, and `**` all text below. */
 const CREDENTIALS: readonly (readonly [key: string, telltale: RegExp])[] = [
   ...["ssh", "ssh.jump", "hosts.*.ssh", "hosts.*.ssh.jump"].flatMap((login) =>
     LOGIN_KEYS.map((name) => [`${login}.${name}`, ALWAYS] as const),
   ),
   ["containerd.registries.*.password", ALWAYS],
   ["registry.password", ALWAYS],
+  ["modules.secretValues.**", ALWAYS],
   ["machines.apiToken", ALWAYS],
   ["downloads.proxy", /@/],
   ["etcd.external.key", /-----BEGIN/],
@@ -33,6 +34,11 @@ export interface PlainSecret {
 
 function valuesAt(value: unknown, [step, ...rest]: readonly string[], path: string[]): [string[], unknown][] {
   if (step === undefined) return [[path, value]];
+  if (step === "**") {
+    if (typeof value !== "object" || value === null || "secure" in value)
+      return typeof value === "boolean" ? [] : [[path, value]];
+    return Object.entries(value).flatMap(([name, item]) => valuesAt(item, [step], [...path, name]));
+  }
   const entries = isMapping(value) ? Object.entries(value) : [];
   return entries.flatMap(([name, item]) =>
     step === "*" || step === name ? valuesAt(item, rest, [...path, name]) : [],

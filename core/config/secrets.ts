@@ -26,6 +26,7 @@ const USERS_OWN_KEYS = new Set([
 
 export function isSecret(path: Path): boolean {
   const names = path.map(String);
+  if (names[0] === "modules" && names[1] === "secretValues") return true;
   return names.some((name) => SECRET_NAMES.has(name)) && !names.slice(1).some((name) => USERS_OWN_KEYS.has(name));
 }
 

@@ -6,6 +6,7 @@ import { mirrorSettings } from "../../../lab/mirror";
 import { living } from "../../../lab/processes";
 import { SYSTEM } from "../../../lab/supply/system";
 import { Bench, eventually, report } from "../../support/bench";
+import { withEdit } from "../../support/edits";
 import { dockerSave } from "../../support/images";
 import { methodOr } from "../../support/layouts";
 import { ROOT, needing, shared } from "../../support/needs";
@@ -145,6 +146,24 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
     await eventually(async () =>
       expect(await bench.on(BOX, "cat /run/containerd/*/k8s.io/*/rootfs/edition")).toBe("2"),
     );
+  });
+
+  test("what a chart makes from a secret value is secret in state, and a random value is refused", async () => {
+    const secret = "for-our-eyes-only";
+    await withEdit(bench, { "slipway:modules": { secretValues: { hello: { text: secret } } } }, async () => {
+      await succeed(bench.up("--diff"));
+      expect(await kubectl("-n apps get greeting/hello -o 'jsonpath={.spec.text}'")).toBe(secret);
+      await bench.expectNoChanges();
+    });
+    await succeed(bench.up("--diff"));
+    expect((bench.transcript + textUnder(bench.place.path("state"))).includes(secret)).toBe(false);
+
+    const random = bench.write(
+      "modules/hello/chart/templates/random.yaml",
+      "apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData:\n  password: {{ randAlpha 12 }}\n",
+    );
+    expect(await refused(bench.pulumi("preview"))).toContain("anew in every run: stringData.password of Secret db");
+    rmSync(random);
   });
 
   test("the registry keeps its images across a restart, and refuses a wrong password", async () => {

@@ -1,0 +1,30 @@
+/** Edits of a live cluster's stack file that must be refused or rolled back, and are then reverted. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { refused } from "./project";
+
+export const ofApiServer = (extraArgs) => ({ "slipway:kubernetes": { apiServer: { extraArgs } } });
+
+/** Each is a valid value for its flag, and stops the API server when it starts. Every host has the file that some name. */
+export const CRASHING_FLAGS = [
+  { "audit-policy-file": "/etc/passwd" },
+  { "admission-control-config-file": "/etc/passwd" },
+  { "service-account-jwks-uri": "http://keys.example.com" },
+];
+
+/** Does the work with the edit in the stack file. */
+export async function withEdit(bench, edit, work) {
+  const file = bench.path(bench.stackFile);
+  const before = readFileSync(file);
+  bench.configure(edit);
+  try {
+    return await work();
+  } finally {
+    writeFileSync(file, before);
+  }
+}
+
+/** Gives the lines in which Slipway says why, without the commands that Pulumi repeats around them. */
+export const failedUp = (bench, edit) =>
+  withEdit(bench, edit, async () => (await refused(bench.up())).replace(/^.{600,}$/gm, ""));
+
+export const refusedPreview = (bench, edit) => withEdit(bench, edit, () => refused(bench.pulumi("preview")));
