@@ -1,7 +1,8 @@
 import { whileDrained } from "../components/errands/calls";
 import { runErrand, type Call } from "../components/errands/errand";
 import { rebootVm } from "../components/proxmox-vms/actions";
-import { Refusal, isNode, withRole, type Host } from "../core/config";
+import { Refusal, isNode, refuseIfAny, withRole, type Host } from "../core/config";
+import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { factsOf } from "../core/plan";
 import { orderOf } from "../core/plan/order";
 import { hostNamed, lookAt, withStack, type StackOptions } from "./stack";
@@ -23,6 +24,11 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
         ailing.map(({ name }) => ({ where: name, what: "it is away or unhealthy", fix: "See slipway status" })),
       );
     }
+    const drained = drainable(
+      cluster,
+      hosts.map(({ name }) => name),
+    );
+    refuseIfAny(await unmanagedPodProblems(cluster, drained, sightings, (host) => errand.routes[host]));
 
     const task = (host: Host): Call[] => {
       const call = (action: string): Call => ({

@@ -10,7 +10,8 @@ import { versionsOf } from "../core/config/versions";
 import { inspect } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
-import { hostFindings, planCluster, recordOf, type ClusterRecord } from "../core/plan";
+import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
+import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord } from "../core/plan";
 import { identityProblems } from "../core/plan/keys";
 import { withoutOldHostKeys } from "../core/plan/vm-ownership";
 import { readCargo, type Cargo } from "./applications";
@@ -77,6 +78,11 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     await makeRoomForRestore(machines, routes);
   }
   const plan = planCluster(cluster, clusterId, last, sightings);
+  const evicted =
+    plan.rotation?.switched === false
+      ? nodes.map((node) => node.name)
+      : [...drainable(cluster, plan.upgrade.nodes), ...plan.departures.nodes];
+  refuseIfAny(await unmanagedPodProblems(cluster, evicted, sightings, (host) => routes.get(host)));
   const ofBundle = bundle?.findings(sightings);
   refuseIfAny(ofBundle?.faults ?? []);
   const flannel = await askForFlannelSums(plan);
@@ -93,6 +99,7 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
       jumpKey: known[node]?.proxy?.hostKey,
       vm: vms?.places.get(node),
     })),
+    issuers: issuersOf(cluster, last),
     birthSettings: vms?.birthSettings,
     applications: cargo.record,
   }));

@@ -1,5 +1,5 @@
 import { withRole, type Cluster, type Host } from "../../core/config";
-import { NODE_PROXY_PORT, apiServerPort, endpointPort } from "../../core/config/endpoint";
+import { NODE_PROXY_PORT, apiServerPort, endpointPort, nodeEndpoint } from "../../core/config/endpoint";
 import type { HostFile, StepSpec } from "../steps/spec";
 import { serviceFile } from "../steps/systemd";
 
@@ -83,10 +83,10 @@ ${peers.map((peer) => `    ${peer.address}\n`).join("")}  }`;
   return [{ path: KEEPALIVED_CONFIG, content }, unit];
 }
 
-/** With the user's own balancer the step has no files, and so takes away what it made before. */
+/** With the user's own balancer the step only tries that. */
 export function endpointStep(cluster: Cluster, host: Host): StepSpec {
   const { address, virtualIp } = cluster.kubernetes.endpoint;
-  if (address !== undefined) return { name: "endpoint" };
+  if (address !== undefined) return { name: "endpoint", settings: { balancer: nodeEndpoint(cluster) } };
   const holdsVirtualIp = virtualIp !== undefined && host.roles.includes("control-plane");
   return {
     name: "endpoint",

@@ -3,9 +3,14 @@
 source "${0%/*}/step.sh"
 environment=/etc/kubernetes/kube-proxy.env
 
+is_live() { answers http://127.0.0.1:10256/livez; }
+stays_live() { is_live && { ! is_on_trial || stays_up kube-proxy.service; }; }
+
 begin "$@"
+begin_trial kube-proxy.service is_live
 # Rules of an earlier mode would go on sending traffic to pods that are long gone.
 if [[ -e $environment ]] && ! grep -qxF "MODE=${setting[mode]:-}" "$environment"; then
+  save_for_rollback "$environment"
   systemctl stop kube-proxy.service || true
   kube-proxy --cleanup &>/dev/null || true
 fi
@@ -17,6 +22,6 @@ if [[ -n ${setting[mode]:-} ]]; then
   write 644 "$environment" "MODE=${setting[mode]}"$'\n'"HOST_FLAGS=$flags"$'\n'
   write_given_files
   run_unit kube-proxy.service
-  wait_for 90 kube-proxy kube-proxy.service answers http://127.0.0.1:10256/livez
+  wait_for 90 kube-proxy kube-proxy.service stays_live
 fi
 finish

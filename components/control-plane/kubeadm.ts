@@ -8,6 +8,7 @@ import { PKI, controlPlaneFlags, etcdServers } from "./flags";
 
 const API_VERSION = "kubeadm.k8s.io/v1beta4";
 const PATCHES = "/etc/kubernetes/patches";
+const REPEATED = `${PATCHES}/kube-apiserver-repeated+json.json`;
 const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 /** These come from the InitConfiguration, since the rest is shared by all control planes. */
 const OWN_FLAGS = ["advertise-address", "secure-port"];
@@ -26,15 +27,23 @@ function volumes(flags: Text): object[] {
   }));
 }
 
+/** The kubelet would expand $(NAME) in an argument. */
+const literal = (text: string): string => text.replaceAll("$", "$$$$");
+
 function component(flags: Text): object {
   const extraArgs = Object.entries(flags)
     .filter(([name]) => !OWN_FLAGS.includes(name))
-    // The kubelet would expand $(NAME) in an argument.
-    .map(([name, value]) => ({ name, value: value.replaceAll("$", "$$$$") }));
+    .map(([name, value]) => ({ name, value: literal(value) }));
   return { extraArgs, extraVolumes: volumes(flags) };
 }
 
-export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
+/** Some releases of kubeadm sort a repeated flag by its values, so a patch puts these last. */
+function repeatedFlags(flags: readonly string[]): HostFile[] {
+  const added = flags.map((flag) => ({ op: "add", path: "/spec/containers/0/command/-", value: literal(flag) }));
+  return flags.length === 0 ? [] : [{ path: REPEATED, content: JSON.stringify(added) }];
+}
+
+export function kubeadmFiles(cluster: Cluster, host: Host, repeated: readonly string[] = []): HostFile[] {
   const { version, podSubnet, serviceSubnet, dns } = cluster.kubernetes;
   const flags = controlPlaneFlags(cluster, host);
   const init = {
@@ -82,5 +91,6 @@ export function kubeadmFiles(cluster: Cluster, host: Host): HostFile[] {
     { path: "/etc/kubernetes/kubeadm.yaml", content: [init, shared].map(toYaml).join("---\n") },
     { path: "/var/lib/kubelet/instance-config.yaml", content: toYaml(instance) },
     ...patches,
+    ...repeatedFlags(repeated),
   ];
 }

@@ -1,6 +1,6 @@
-import type { Cluster, Host } from "../../core/config";
+import type { Cluster, Host, Text } from "../../core/config";
 import { apiServerPort } from "../../core/config/endpoint";
-import { fixedSettings, type Plan, type Settled } from "../../core/plan";
+import { fixedSettings, issuersOf, type Plan, type Settled } from "../../core/plan";
 import { controlPlanePrograms, downloadSettings, programArtifact } from "../steps/artifacts";
 import { toYaml } from "../steps/objects";
 import type { HostFile, StepSpec } from "../steps/spec";
@@ -21,20 +21,33 @@ const auditPolicy = {
   ],
 };
 
-function units(cluster: Cluster, host: Host): HostFile[] {
+function units(cluster: Cluster, host: Host, repeated: readonly string[]): HostFile[] {
   return Object.entries(controlPlaneFlags(cluster, host)).map(([name, flags]) =>
-    serviceFile({ name, description: name, mode: "600", command: [`/usr/local/bin/${name}`, ...flagsOf(flags)] }),
+    serviceFile({
+      name,
+      description: name,
+      mode: "600",
+      command: [`/usr/local/bin/${name}`, ...flagsOf(flags), ...(name === "kube-apiserver" ? repeated : [])],
+    }),
   );
 }
 
-export function controlPlaneStep({ cluster, versions }: Plan, host: Host): StepSpec {
+const holdsUsualLease = (flags: Text): boolean =>
+  flags["leader-elect"] === "true" && !Object.keys(flags).some((name) => name.startsWith("leader-elect-resource-name"));
+
+export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host): StepSpec {
   const { method, apiServer } = cluster.kubernetes;
   const settled: Settled = { settings: fixedSettings(cluster), versions, generation: cluster.pki.generation };
   const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
+  const earlierIssuers = issuersOf(cluster, record)
+    .slice(1)
+    .map((issuer) => `--service-account-issuer=${issuer}`);
   return {
     name: "control-plane",
     settings: {
       method,
+      version: versions.kubernetes,
+      "leader-elect": holdsUsualLease(controlPlaneFlags(cluster, host)["kube-controller-manager"]) ? "yes" : undefined,
       port: String(apiServerPort(cluster)),
       "audit-log": apiServer.audit.path,
       settled: JSON.stringify(settled),
@@ -42,7 +55,7 @@ export function controlPlaneStep({ cluster, versions }: Plan, host: Host): StepS
     },
     files: [
       { path: AUDIT_POLICY, content: toYaml(auditPolicy) },
-      ...(method === "binary" ? units(cluster, host) : kubeadmFiles(cluster, host)),
+      ...(method === "binary" ? units(cluster, host, earlierIssuers) : kubeadmFiles(cluster, host, earlierIssuers)),
     ],
   };
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The kubeadm method. Only phases that can be run any number of times are used, so there is no half-done init or join.
 declare work
-declare -A port
+declare -A port content
 declare -A digest=()
 
 # kubeadm sees a copy of /etc/kubernetes, so that the kubelet never reads a half-written manifest.
@@ -24,30 +24,43 @@ pull_images() {
 }
 
 make_manifests() {
-  mkdir "$work/stage"
-  cp -r /etc/kubernetes/{kubeadm.yaml,patches} "$work/stage"
+  local path
+  # A patch that is no longer wanted stays in place until the step ends.
+  for path in "${!content[@]}"; do
+    [[ $path != /etc/kubernetes/kubeadm.yaml && $path != /etc/kubernetes/patches/* ]] || install -D "$path" "$work/stage/${path#/etc/kubernetes/}"
+  done
   staged_kubeadm control-plane all >"$work/said" 2>&1 || fail "kubeadm cannot write the manifests: $(<"$work/said")"
   pull_images
 }
+
+# Each start of a container has a log of its own.
+logs_of() { find /var/log/pods -path "/var/log/pods/kube-system_$1-*/$1/*" -name '*.log' 2>/dev/null || true; }
 
 place_static_pod() {
   local manifest=$work/stage/manifests/$1.yaml
   digest[$1]=$(files_named_in "$manifest" | xargs cat "$manifest" | sha256sum | cut -c -16)
   sed -i "s/@digest@/${digest[$1]}/" "$manifest"
+  logs_of "$1" >"$work/$1.logs"
+  touch "$work/$1.starts"
   place 600 "/etc/kubernetes/manifests/$1.yaml" "$manifest"
 }
 
+has_digest() { grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "${@:2}"; }
+
 # The old pod answers for a while after its manifest has changed, so this asks who holds the port.
 static_pod_is_ready() {
-  local pid pod log
+  local pid logs log
   pid=$(ss -Hltnp "sport = :${port[$1]}" | sed -nE '1s/.*pid=([0-9]+).*/\1/p')
   watch_process "$pid"
-  grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "/proc/$pid/environ" && is_ready "$1" && return
-  while read -r pod; do
-    for log in "$pod/$1"/*.log; do tail -n 8 "$log" | cut -c -400; done
-    # A log is named for the restarts before it, and a pod that has crashed four times will not come round.
-    [[ ! -e $pod/$1/4.log ]] || give_up
-  done < <(find /var/log/pods -maxdepth 1 -name "kube-system_$1-*" -newer "/etc/kubernetes/manifests/$1.yaml" -newer "$work/stage")
+  has_digest "$1" "/proc/$pid/environ" && is_ready "$1" && return
+  mapfile -t logs < <(logs_of "$1" | grep -vxFf "$work/$1.logs" | sort -V)
+  for log in "${logs[@]}"; do
+    tail -n 8 "$log" | cut -c -400
+    echo "$log" >>"$work/$1.starts"
+  done
+  (($(sort -u "$work/$1.starts" | wc -l) < 5)) || give_up
+  # The kubelet waits ever longer between starts, so a trial allows for no crash at all.
+  if is_on_trial && [[ -s ${logs[0]:-} ]] && { ((${#logs[@]} > 1)) || ! has_digest "$1" /proc/[0-9]*/environ; }; then give_up; fi
   echo "If that says nothing, see journalctl -u kubelet."
   return 1
 }

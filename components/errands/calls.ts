@@ -1,5 +1,5 @@
 import { SNAPSHOT_DIRECTORY, nodesOf, type Cluster, type Host } from "../../core/config";
-import { orderFor, type Plan } from "../../core/plan";
+import { factsOf, orderFor, type Plan } from "../../core/plan";
 import type { Part } from "../../core/plan/membership";
 import { artifactsOf, downloadSettings, programArtifact } from "../steps/artifacts";
 import type { Call, Waves } from "./errand";
@@ -9,7 +9,12 @@ export const snapshotDirectory = ({ etcd }: Cluster): string => etcd.backup?.dir
 /** Calls that work on a node from a control plane. */
 export function nodeCall(cluster: Cluster, from: Host, action: "drain" | "uncordon" | "delete", target: string): Call {
   const doing = { drain: "Draining", uncordon: "Waiting for", delete: "Draining and deleting" }[action];
-  const settings = { action, target, timeout: cluster.upgrade.drainTimeout };
+  const settings = {
+    action,
+    target,
+    timeout: cluster.upgrade.drainTimeout,
+    force: cluster.upgrade.deleteUnmanagedPods ? "yes" : undefined,
+  };
   return { host: from.name, script: "node", settings, doing: `${doing} ${target}` };
 }
 
@@ -19,10 +24,21 @@ export function whileDrained(cluster: Cluster, from: Host, node: string, work: r
   return [...drain, ...work, nodeCall(cluster, from, "uncordon", node)];
 }
 
+function evictions(host: string | undefined, addresses: readonly string[]): Call[] {
+  if (host === undefined) return [];
+  return addresses.map((address) => ({
+    host,
+    script: "evict",
+    settings: { address },
+    doing: `Removing ${address} from etcd`,
+  }));
+}
+
 /** Before anything else: a snapshot if etcd is about to change, then what leaves stops serving and leaves etcd. */
 export function etcdCalls({ cluster, etcd, departures, upgrade, rotation }: Plan): Waves {
-  const { steward: host, evict, join } = etcd;
-  const isChanging = evict.length + join.length > 0 || upgrade.isUnderWay || rotation?.switched === false;
+  const { steward: host, evict, evictLast, join } = etcd;
+  const isChanging =
+    evict.length + evictLast.length + join.length > 0 || upgrade.isUnderWay || rotation?.switched === false;
   const snapshot = { script: "save", settings: { kind: "before-change", directory: snapshotDirectory(cluster) } };
   const calls: Call[] = [
     ...(host && isChanging ? [{ host, ...snapshot, doing: `Taking a snapshot on ${host}` }] : []),
@@ -33,14 +49,7 @@ export function etcdCalls({ cluster, etcd, departures, upgrade, rotation }: Plan
       optional: true,
       doing: `Stopping the control plane on ${name}`,
     })),
-    ...(host
-      ? evict.map((address) => ({
-          host,
-          script: "evict",
-          settings: { address },
-          doing: `Removing ${address} from etcd`,
-        }))
-      : []),
+    ...evictions(host, evict),
   ];
   return calls.map((call) => [[call]]);
 }
@@ -69,12 +78,22 @@ const LEDGERS: Readonly<Record<Part, readonly string[]>> = {
 };
 
 /** Last of all, so that the pods have the new nodes to go to. */
-export function retirementCalls({ cluster, departures }: Plan, from: Host): Waves {
+export function retirementCalls({ cluster, departures, etcd, sightings }: Plan, from: Host): Waves {
   const shed = [...departures.shed].map(([host, parts]) => ({
     host,
     script: "shed",
     settings: { part: parts, ledger: parts.flatMap((part) => LEDGERS[part]) },
     doing: `Taking ${parts.join(" and ")} off ${host}`,
   }));
-  return [...departures.nodes.map((node) => nodeCall(cluster, from, "delete", node)), ...shed].map((call) => [[call]]);
+  const hasBalancer = cluster.kubernetes.endpoint.address !== undefined;
+  const proxies = nodesOf(cluster)
+    .filter(({ name }) => hasBalancer && factsOf(sightings, name)?.hasNodeProxy)
+    .map(({ name }) => ({
+      host: name,
+      script: "drop-proxy",
+      settings: { step: "endpoint" },
+      doing: `Taking HAProxy off ${name}`,
+    }));
+  const deletions = departures.nodes.map((node) => nodeCall(cluster, from, "delete", node));
+  return [...evictions(etcd.steward, etcd.evictLast), ...deletions, ...shed, ...proxies].map((call) => [[call]]);
 }

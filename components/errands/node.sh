@@ -11,16 +11,6 @@ serves() { look && [[ $ready == True ]] && kube get --raw "/api/v1/nodes/$target
 # A node that has just died is Ready for another minute.
 is_alive_or_dead() { serves || { look && [[ $ready != True ]]; }; }
 
-# For 15 s after its leader stops there is no controller manager, and Services would go on sending to evicted pods.
-# A leader is at work once it is seen to renew a lease that it has held for a while.
-controllers_work() {
-  local lease acquired renewed
-  lease=$(kube get lease kube-controller-manager -n kube-system --ignore-not-found -o 'jsonpath={.spec.acquireTime} {.spec.renewTime}') || return
-  [[ -n $lease ]] || return 0
-  read -r acquired renewed <<<"$lease"
-  [[ $renewed != "${first_seen:=$renewed}" ]] && (($(date -d "$renewed" +%s) - $(date -d "$acquired" +%s) >= 5))
-}
-
 # The mark and the cordon are one write, so a run that is killed cannot leave a cordon that nobody will lift.
 cordon() {
   [[ -n $(field '{.spec.unschedulable}') ]] ||
@@ -45,14 +35,19 @@ blocking_budgets() {
 }
 
 drain() {
-  local options=(--ignore-daemonsets --delete-emptydir-data --force "--timeout=${setting[timeout]}") budgets
+  local options=(--ignore-daemonsets --delete-emptydir-data "--timeout=${setting[timeout]}") budgets
   wait_for 180 "the kubelet of $target to answer, or its node to be NotReady" "" is_alive_or_dead
+  # Until then Services would go on sending to evicted pods.
   wait_for 120 "a controller manager to lead" "" controllers_work
   # Nothing will ever confirm that a dead node's pods have ended.
   [[ $ready == True ]] || options+=(--disable-eviction --skip-wait-for-delete-timeout=1)
+  if [[ $ready != True || -n ${setting[force]:-} ]]; then options+=(--force); fi
   wait_for 60 "the API to cordon $target" "" cordon
   kube drain "$target" "${options[@]}" --request-timeout=0 &>"$work/said" && return
   wait_for 60 "the API to uncordon $target" "" uncordon
+  if grep -q 'declare no controller' "$work/said"; then
+    fail "$target was not drained, and is uncordoned again. Delete its pods that have no controller, or set slipway:upgrade.deleteUnmanagedPods: true. $(grep -m 1 'declare no controller' "$work/said")"
+  fi
   budgets=$(blocking_budgets | xargs)
   [[ -z $budgets ]] ||
     fail "the disruption budget $budgets blocks the drain of $target, which is uncordoned again. Make room in it, and try again."

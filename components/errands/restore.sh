@@ -20,7 +20,11 @@ case ${setting[action]} in
     adopt_restored "$data"
     systemctl start --no-block etcd.service
     ;;
-  await) wait_for 300 "etcd to be healthy" etcd.service is_healthy 127.0.0.1 ;;
+  await)
+    wait_for 300 "etcd to be healthy" etcd.service is_healthy 127.0.0.1
+    # A snapshot holds the alarms of its time.
+    wait_for 60 "etcd to drop its alarms" etcd.service etcd_at 127.0.0.1 alarm disarm
+    ;;
   resume)
     if [[ -e /etc/kubernetes/kubeadm.yaml ]]; then
       for manifest in "$state"/parked/*; do mv -n "$manifest" /etc/kubernetes/manifests; done

@@ -8,6 +8,13 @@ import type { Call, Waves } from "./errand";
 
 type Wave = pulumi.Input<Call>[][];
 
+const SECONDS_IN = { h: 3600, m: 60, s: 1 };
+
+function secondsOf(duration: string): number {
+  const parts = [...duration.matchAll(/(\d+)([hms])/g)];
+  return parts.reduce((sum, [, count, unit]) => sum + Number(count) * SECONDS_IN[unit as keyof typeof SECONDS_IN], 0);
+}
+
 /**
  * The first two stages of a rotation, made of the cluster's own steps with other keys. The third, which drops the old
  * CAs, is the run itself.
@@ -62,10 +69,21 @@ export function rotationCalls(hosts: Hosts, next: Keys, kept?: KeptKeys): pulumi
         doing: name === speaker.name ? doing : undefined,
       },
     ]);
+  const { drainTimeout, deleteUnmanagedPods } = cluster.upgrade;
+  const eviction = { seconds: String(secondsOf(drainTimeout)), force: deleteUnmanagedPods ? "yes" : undefined };
   return pulumi.output([
     mark("begun", "Stage 1 of 3: trusting both the old and the new CAs"),
     ...stage(old.alsoTrusting(next)),
-    [[{ host: speaker.name, script: "restart-system-pods", doing: "Restarting the pods of kube-system" }]],
+    [
+      [
+        {
+          host: speaker.name,
+          script: "restart-pods",
+          settings: eviction,
+          doing: "Restarting the pods that mount the CA",
+        },
+      ],
+    ],
     mark("begun", "Stage 2 of 3: switching to certificates from the new CAs"),
     ...stage(next.alsoTrusting(old), "rejoin"),
     mark("switched", "Stage 3 of 3: dropping the old CAs"),

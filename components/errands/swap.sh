@@ -3,12 +3,14 @@
 source "${0%/*}/step.sh"
 enter "$@"
 touch "$state/owned/$step"
+begin_trial "containerd.service kubelet.service" kubelet_is_healthy
 install_downloads
 for program in containerd kubelet; do
   if ! is_started "$program.service" || started_before "$program.service" "/usr/local/bin/$program"; then
     timeout 300 systemctl restart "$program.service" || { show_log "$program.service" && fail "$program did not start."; }
   fi
 done
-wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
+wait_for 90 "the kubelet to stay up" kubelet.service kubelet_is_healthy
+end_trial
 keep installed/containerd "${setting[containerd]}"
 keep installed/kubernetes "${setting[kubernetes]}"

@@ -3,7 +3,7 @@
 source "${0%/*}/step.sh"
 source "$scripts/members.sh"
 first_start=/etc/etcd/first-start.env
-reloaded="/etc/etcd/pki/member.crt /etc/etcd/pki/member.key"
+reloaded="/etc/etcd/pki/member.crt /etc/etcd/pki/member.key /usr/local/lib/slipway/after-restore.sh"
 
 has_data() { [[ -n $(ls "$data/member/wal" 2>/dev/null) ]]; }
 
@@ -68,9 +68,11 @@ restart_safely() {
 begin "$@"
 data=${setting[data]} address=${setting[address]}
 has_data || [[ -n $note ]] || fail "$data holds no etcd data, and etcd is never founded twice. Run pulumi up again."
-if [[ -n ${setting[schedule]:-} ]] && ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
+if ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
   fail "systemd cannot read \"${setting[schedule]}\". Correct slipway:etcd.backup.schedule."
 fi
+# A new version may have changed the data, so only settings are ever rolled back.
+if [[ -z $note ]] && grep -qsxF "${setting[version]}" "$state/installed/etcd"; then begin_trial etcd.service is_healthy "$address"; fi
 own_tree "$data"
 chmod 700 "$data"
 install_downloads
@@ -79,6 +81,7 @@ if [[ -n ${setting[user]:-} ]]; then
   id "${setting[user]}" &>/dev/null || useradd --system --user-group --home-dir "$data" --shell /sbin/nologin "${setting[user]}"
   chown "${setting[user]}" /etc/etcd/pki/member.key
 fi
+for script in snapshot.sh after-restore.sh members.sh; do place 755 "/usr/local/lib/slipway/$script" "$scripts/$script"; done
 own file "$first_start"
 own file /etc/etcd/started.env
 keep installed/etcd "${setting[version]}"
@@ -96,8 +99,10 @@ if [[ $note == join ]]; then
 fi
 rm -f "$state/seed.db"
 
-if [[ -n ${setting[schedule]:-} ]]; then
-  for script in snapshot.sh members.sh; do place 755 "/usr/local/lib/slipway/$script" "$scripts/$script"; done
-  run_unit slipway-snapshot.timer
+own unit slipway-snapshot.service
+run_unit slipway-snapshot.timer
+if [[ -n ${setting[peer]:-} ]]; then
+  own unit slipway-after-restore.service
+  run_unit slipway-after-restore.timer
 fi
 finish

@@ -5,8 +5,8 @@ etcd_login=(--cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key)
 # etcd_at ADDRESS WORDS...
 etcd_at() { etcdctl --cacert /etc/etcd/pki/ca.crt "${etcd_login[@]}" --endpoints "https://$1:2379" "${@:2}"; }
 
-# Healthy means that it has a quorum. Its certificate is not checked, since an expired one still holds its vote.
-is_healthy() { as_etcd_member answers --insecure "https://$1:2379/health"; }
+# Healthy means that it has a quorum, even with no space left. Its certificate is not checked, since an expired one still holds its vote.
+is_healthy() { as_etcd_member answers --insecure "https://$1:2379/health?exclude=NOSPACE"; }
 
 # Prints "ID ADDRESS IS-LEARNER NAME" for each member. One that has never started has no name.
 members_of() { etcd_at "$1" member list | awk -F ', ' '{ gsub(/https:\/\/|:2380/, "", $4); print $1, $4, $6, $3 }'; }
@@ -41,6 +41,20 @@ take_snapshot() {
   local said
   said=$(etcd_at "$1" snapshot save "$snapshot" 2>&1) || { echo "$said" >&2 && return 1; }
   printf '%s\0' "$2/$3"-*.db | sort -zr | tail -z -n "+$(($4 + 1))" | xargs -0 rm -f
+}
+
+# make_room_for_snapshot DIRECTORY KIB: the oldest scheduled snapshots go until the new one leaves a fifth of the disk free.
+# The newest always stays. Kubelets evict pods when less than 15% is free, so no snapshot may take the disk below that.
+make_room_for_snapshot() {
+  local older size free
+  mapfile -t older < <(find "$1" -maxdepth 1 -name 'scheduled-*.db' | sort)
+  while read -r size free < <(df -Pk "$1" | awk 'END { print $2, $4 }') && ((${#older[@]} > 1 && (free - $2) * 5 < size)); do
+    rm -f "${older[0]}"
+    older=("${older[@]:1}")
+  done
+  (((free - $2) * 100 >= size * 15)) && return
+  echo "A snapshot would leave less than 15% of $1 free, so none was taken. Make room, or set slipway:etcd.backup.directory." >&2
+  return 1
 }
 
 # set_aside DATA: old data is renamed, never deleted.

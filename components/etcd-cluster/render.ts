@@ -13,6 +13,13 @@ export const LOCAL_MEMBER = "https://127.0.0.1:2379";
 export const clientUrl = ({ address }: Host): string => `https://${address}:2379`;
 export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/etcd`;
 
+const afterRestore = (action: string, host: Host): string[] => [
+  "/bin/bash",
+  "/usr/local/lib/slipway/after-restore.sh",
+  action,
+  dataOf(host),
+];
+
 function unit(host: Host, user?: string): HostFile {
   const peerUrl = `https://${host.address}:2380`;
   const tls = (prefix: string): [string, string][] => [
@@ -42,9 +49,11 @@ function unit(host: Host, user?: string): HostFile {
       // A restore leaves the data to root.
       ...(user ? [`User=${user}`, "NoNewPrivileges=yes", `ExecStartPre=+/bin/chown -R ${user}: ${dataOf(host)}`] : []),
       "EnvironmentFile=-/etc/etcd/first-start.env",
+      `ExecStartPre=-+${afterRestore("before-start", host).join(" ")}`,
       // With no data etcd would found an empty cluster, so it starts only when it has data or has been told to.
       `ExecStartPre=/usr/bin/test -d ${dataOf(host)}/member/wal -o -e /etc/etcd/first-start.env`,
       `ExecStartPost=-${user ? "+" : ""}/bin/sh -c 'mv /etc/etcd/first-start.env /etc/etcd/started.env 2>/dev/null'`,
+      `ExecStartPost=-+${afterRestore("remember", host).join(" ")}`,
       "TimeoutStartSec=infinity",
       // It waits seconds for open watches, and serves nobody meanwhile. Its log makes a kill harmless.
       "TimeoutStopSec=1",
@@ -53,16 +62,31 @@ function unit(host: Host, user?: string): HostFile {
   });
 }
 
-function schedule({ schedule, keep, directory }: Backup): HostFile[] {
+function schedule({ schedule, keep, directory }: Backup, host: Host): HostFile[] {
   const timer = `[Timer]\nOnCalendar=${schedule}\nAccuracySec=1s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n`;
   return [
     { path: "/etc/systemd/system/slipway-snapshot.timer", content: timer },
     serviceFile({
       name: "slipway-snapshot",
       description: "Scheduled snapshot of etcd",
-      command: ["/bin/bash", "/usr/local/lib/slipway/snapshot.sh", directory, String(keep)],
+      command: ["/bin/bash", "/usr/local/lib/slipway/snapshot.sh", directory, String(keep), dataOf(host)],
       unit: ["After=etcd.service"],
       service: ["Type=oneshot"],
+    }),
+  ];
+}
+
+/** A member that was only cut off during a restore never starts again, so it must also ask while it runs. */
+function restoreWatch(host: Host): HostFile[] {
+  const timer =
+    "[Timer]\nOnActiveSec=15s\nOnUnitInactiveSec=15s\nAccuracySec=1s\n\n[Install]\nWantedBy=timers.target\n";
+  return [
+    { path: "/etc/systemd/system/slipway-after-restore.timer", content: timer },
+    serviceFile({
+      name: "slipway-after-restore",
+      description: "Stop an etcd member that has missed a restore",
+      command: afterRestore("while-running", host),
+      service: ["Type=oneshot", "LogLevelMax=notice"],
     }),
   ];
 }
@@ -90,7 +114,11 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       user,
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
-    files: [unit(host, user), ...(backup ? schedule(backup) : [])],
+    files: [
+      unit(host, user),
+      ...(backup ? schedule(backup, host) : []),
+      ...(members.length > 1 ? restoreWatch(host) : []),
+    ],
   };
 }
 

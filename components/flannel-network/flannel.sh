@@ -4,6 +4,7 @@ source "${0%/*}/step.sh"
 list=/etc/cni/net.d/10-flannel.conflist
 
 begin "$@"
+begin_trial flanneld.service systemctl is-active flanneld.service
 own_tree /run/flannel
 own_file "$list"
 install_downloads

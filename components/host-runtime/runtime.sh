@@ -37,6 +37,7 @@ set_up_node() {
 cri_is_up() { ctr --timeout 5s plugins list | grep -E '^io.containerd.grpc.v1 +cri .* ok' >/dev/null; }
 
 begin "$@"
+begin_trial "slipway-kernel.service containerd.service" cri_is_up
 set_up_node
 keep installed/containerd "${setting[version]}"
 finish

@@ -81,7 +81,7 @@ ask() { curl --silent --insecure --max-time 5 "$@"; }
 has_left_kubernetes() {
   local server certificate=/var/lib/kubelet/pki/kubelet-client-current.pem
   [[ -e $certificate ]] || return 0
-  server=$(sed -n 's/^ *server: //p' /etc/kubernetes/bootstrap-kubelet.conf)
+  server=$(node_endpoint)
   for _ in 1 2 3 4 5; do
     [[ $(ask --cert <(cat "$certificate") --key <(cat "$certificate") -o /dev/null -w '%{http_code}' "$server/api/v1/nodes/$1") != 404 ]] || return 0
     sleep 2

@@ -20,6 +20,12 @@ choose_resolver() {
 }
 
 begin "$@"
+begin_trial kubelet.service kubelet_is_healthy
+had_joined=false reached_api=false
+if [[ -e /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
+  had_joined=true
+  if api_answers_at "$(node_endpoint)" 2>/dev/null; then reached_api=true; fi
+fi
 if ! is_chosen resolvConf; then
   choose_resolver
   content[$config]+="resolvConf: $resolver"$'\n'
@@ -36,5 +42,13 @@ if [[ $note == rejoin ]]; then
 fi
 run_unit kubelet.service
 keep installed/kubernetes "${setting[version]}"
-wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
+# A kubelet that is yet to join is judged by the step that waits for its Node.
+if $had_joined; then
+  wait_for 90 "the kubelet to stay up" kubelet.service kubelet_is_healthy
+else
+  wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
+fi
+if $reached_api && changed_files | grep -xF /etc/kubernetes/bootstrap-kubelet.conf >/dev/null; then
+  wait_for 20 "the API at $(node_endpoint)" "" api_answers_at "$(node_endpoint)"
+fi
 finish

@@ -3,7 +3,7 @@ import type { PrivateKey } from "@pulumi/tls";
 import type { AuthorityName, Cluster, KeyPair } from "../../core/config";
 import type { ClusterKeys } from "../../core/plan/keys";
 import { ifKnown } from "../steps/known";
-import { newAuthority, newKey, newLeaf } from "./issue";
+import { AUTHORITY_HOURS, YEAR_HOURS, newAuthority, newKey, newLeaf } from "./issue";
 import { Keys, type KeptKeys } from "./keys";
 import { leavesOf } from "./leaves";
 
@@ -24,7 +24,9 @@ export class PkiAuthority extends pulumi.ComponentResource {
 
   constructor(prefix: string, { cluster }: PkiAuthorityArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:PkiAuthority", prefix, {}, opts);
-    const { generation, validityHours: hours } = cluster.pki;
+    const { generation, validityHours } = cluster.pki;
+    // A leaf on a host lasts as long as its CA, so that a cluster keeps working with no run. People carry the admin's around.
+    const hoursOf = (leaf: string): number => validityHours ?? (leaf === "admin" ? YEAR_HOURS : AUTHORITY_HOURS);
     this.generation = generation;
     const authority = (name: AuthorityName): pulumi.Output<KeyPair> => {
       const commonName = AUTHORITIES[name] + (generation > 1 ? `-g${generation}` : "");
@@ -39,7 +41,7 @@ export class PkiAuthority extends pulumi.ComponentResource {
     const leaves = Object.fromEntries(
       [...leavesOf(cluster)].map(([name, leaf]) => [
         name,
-        newLeaf(`${prefix}-${name}`, { ...leaf, hours }, authorities[leaf.authority], this),
+        newLeaf(`${prefix}-${name}`, { ...leaf, hours: hoursOf(name) }, authorities[leaf.authority], this),
       ]),
     );
     this.keys = new Keys(authorities, leaves);

@@ -5,6 +5,7 @@ import type { KeyPair } from "../../core/config";
 import type { Leaf } from "./leaves";
 
 export const YEAR_HOURS = 365 * 24;
+export const AUTHORITY_HOURS = 10 * YEAR_HOURS;
 
 export function newKey(name: string, parent: pulumi.Resource): PrivateKey {
   return new PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent });
@@ -22,7 +23,7 @@ export function newAuthority(
       privateKeyPem: key,
       subject: { commonName },
       isCaCertificate: true,
-      validityPeriodHours: 10 * YEAR_HOURS,
+      validityPeriodHours: AUTHORITY_HOURS,
       allowedUses: ["cert_signing", "crl_signing", "digital_signature"],
     },
     { parent },

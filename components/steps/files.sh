@@ -43,6 +43,7 @@ place() {
   local staged=${2%/*}/.${2##*/}.slipway-$step
   own_file "$2"
   if [[ -L $2 ]] || ! cmp -s "$3" "$2"; then
+    save_for_rollback "$2"
     install -m "$1" "$3" "$staged"
     sync "$staged"
     touch "$staged"

@@ -14,3 +14,13 @@ keep_applied() {
   wait_for 90 "the API to accept ${1##*/}" "" apply "$1"
   record objects "$1"
 }
+
+# For 15 s after its leader stops there is no controller manager.
+# A leader is at work once it is seen to renew a lease that it has held for a while.
+controllers_work() {
+  local lease acquired renewed
+  lease=$(kube get lease kube-controller-manager -n kube-system --ignore-not-found -o 'jsonpath={.spec.acquireTime} {.spec.renewTime}') || return
+  [[ -n $lease ]] || return 0
+  read -r acquired renewed <<<"$lease"
+  [[ $renewed != "${first_seen:=$renewed}" ]] && (($(date -d "$renewed" +%s) - $(date -d "$acquired" +%s) >= 5))
+}

@@ -18,6 +18,7 @@ source "$scripts/units.sh"
 source "$scripts/wait.sh"
 source "$scripts/downloads.sh"
 source "$scripts/kube.sh"
+source "$scripts/trial.sh"
 
 fail() {
   echo "slipway: ${setting[node]:-this host}: $*" >&2
@@ -60,11 +61,13 @@ enter() {
   is_claimed_by "${setting[cluster]}" "${setting[node]}" ||
     fail "it is not this node of cluster ${setting[cluster]}: its marker says $(xargs <"$state/owner")."
 
-  work=$state/work/$step
+  work=$state/work/$step trial=$state/trials/$step
+  # A step that was killed may have left a trial, and its unit may not have got the lock first.
+  roll_back
   rm -rf "$work"
   mkdir -p "$work" "$state"/{steps,owned,installed}
   touch "$work"/{record,kept}
-  trap 'rm -rf "$work"' EXIT
+  trap 'fail_trial; rm -rf "$work"' EXIT
 }
 
 begin() {
@@ -76,13 +79,14 @@ begin() {
   # The note tells what the run that made this revision found. A later run of the same revision must not act on it.
   note=${setting[revision]#*:}
   if grep -qsxF "revision ${setting[revision]}" "$state/steps/$step"; then note=; fi
-  rm -f "$state/steps/$step"
+  if [[ -e $state/steps/$step ]]; then mv "$state/steps/$step" "$work/last-record"; fi
   touch "$state/owned/$step"
 }
 
 # keep NAME TEXT: a small fact that outlives a failed step.
 keep() {
   echo "$2" >"$work/fact"
+  cmp -s "$work/fact" "$state/$1" || save_for_rollback "$state/$1"
   mv "$work/fact" "$state/$1"
 }
 
@@ -90,6 +94,7 @@ keep() {
 record() { echo "$*" >>"$work/record"; }
 
 finish() {
+  end_trial
   drop_unwanted
   local key
   for key in revision digest secret-revision secret-digest; do record "$key" "${setting[$key]}"; done

@@ -25,6 +25,14 @@ is_stale() {
 
 is_started() { [[ $(systemctl show -p SubState --value "$1") =~ ^(running|exited|waiting|start)$ ]]; }
 
+# A program in a crash loop may answer between its crashes, so one that systemd had to restart must last for longer.
+stays_up() {
+  local started seconds=4
+  (($(restarts_of "$1") == 0)) || seconds=10
+  started=$(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")
+  systemctl is-active --quiet "$1" && (($(date +%s) - $(date -d "$started" +%s) > seconds))
+}
+
 needs_start() { ! is_started "$1" || is_stale "$1"; }
 
 # systemd reads a new unit by itself, and a reload is slow. A timer does not notice that its service has changed.
@@ -48,6 +56,14 @@ run_unit() {
 }
 
 answers() { curl --silent --show-error --fail --max-time 3 --output /dev/null "$@"; }
+
+kubelet_is_healthy() { answers http://127.0.0.1:10248/healthz && stays_up kubelet.service; }
+
+# Prints the address of the API as this node's kubelet was given it.
+node_endpoint() { sed -n 's/^ *server: //p' /etc/kubernetes/bootstrap-kubelet.conf; }
+
+# Any answer will do, since the API may take no anonymous requests.
+api_answers_at() { answers --no-fail --insecure "$1/livez"; }
 
 # as_etcd_member COMMAND...: gives curl this member's certificate. AppArmor 5 keeps curl out of /etc/etcd, so it gets pipes.
 as_etcd_member() { "$@" --cert <(cat /etc/etcd/pki/member.crt) --key <(cat /etc/etcd/pki/member.key); }

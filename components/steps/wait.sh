@@ -32,7 +32,8 @@ wait_for() {
   local began=$SECONDS what=$2 unit=$3 deadline=$((SECONDS + $1)) last_deadline=$((SECONDS + $1 * wait_factor))
   local crashes watched='' sample='' next
   shift 3
-  crashes=$(restarts_of "$unit")
+  # A program that worked a moment ago is given fewer tries, since the cluster is without it meanwhile.
+  crashes=$(($(restarts_of "$unit") + $(if is_on_trial; then echo 2; else echo 4; fi)))
   until "$@" >"$work/attempt" 2>&1; do
     if [[ -z $sample ]] && ((SECONDS > deadline - wait_step)); then
       sample=$(ticks)
@@ -41,7 +42,7 @@ wait_for() {
     elif ((SECONDS > deadline)); then
       stop_waiting
     fi
-    (($(restarts_of "$unit") <= crashes + 4)) || stop_waiting
+    (($(restarts_of "$unit") <= crashes)) || stop_waiting
     # On a slow host, asking often would take the processor from the program that is being waited for.
     if ((SECONDS - began < 20)); then sleep 0.4; else sleep 2; fi
   done

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { isMade, messageOf, withRole, type BuiltCluster, type Host } from "../config";
 import { apiServerPort } from "../config/endpoint";
+import { flagFilesOf } from "../config/flag-files";
 import type { SiteRecord, Sighting, Sightings } from "../plan";
 import { LoginError, routeOf, type Route } from "./login";
 import { readFacts } from "./report";
@@ -48,8 +49,13 @@ export async function inspectHost(
 ): Promise<Sighting> {
   const api =
     "openshift" in cluster
-      ? ["", ...withRole(cluster, "control-plane").map(({ address }) => address)]
-      : [String(apiServerPort(cluster))];
+      ? ["", "", ...withRole(cluster, "control-plane").map(({ address }) => address)]
+      : [
+          String(apiServerPort(cluster)),
+          flagFilesOf(cluster)
+            .map(({ path }) => path)
+            .join("\n"),
+        ];
   const values = [host.dataDir ?? "/var/lib", host.address, ...api];
   const look = sessions.use(route, async (session, jump): Promise<Sighting> => {
     const deadline = setTimeout(() => session.close(), INSPECTION_SECONDS * 1000);

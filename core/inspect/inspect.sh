@@ -2,7 +2,7 @@
 # Prints a host's facts, one per line, and changes nothing. Each line is marked, since logins print banners.
 # Network facts come from /proc, because a bare image may not have iproute2 yet.
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
-data_dir=$1 address=$2 api_port=$3 masters=("${@:4}")
+data_dir=$1 address=$2 api_port=$3 flag_files=$4 masters=("${@:5}")
 state=/var/lib/slipway
 
 fact() { printf '@slipway %s\n' "$*"; }
@@ -54,6 +54,7 @@ system() {
   lacks_module nf_conntrack && fact missing nf_conntrack
   lacks_module ip_set && fact missing ip_set
   lacks_module nft_compat && [[ $(iptables --version) != *legacy* ]] && fact missing nft_compat
+  while read -r path; do [[ -z $path || -e $path ]] || fact no-file "$path"; done <<<"$flag_files"
   for path in /usr/local/bin /opt/cni/bin; do
     findmnt -no OPTIONS -T "$(nearest_existing "$path")" | grep -qw noexec && fact noexec "$path"
   done
@@ -100,6 +101,16 @@ unit_drift() {
   systemctl is-enabled --quiet "$1" || drift "$1 would not start at boot"
 }
 
+# A unit in a crash loop is active for a part of each turn, so one that systemd has just restarted is watched for a while.
+crash_drift() {
+  local started
+  started=$(date -d "$(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")" +%s)
+  while (($(date +%s) - started <= 10)); do
+    sleep 1
+    (($(systemctl show -p NRestarts --value "$1") == $2)) || { drift "$1 keeps crashing" && return; }
+  done
+}
+
 object_drift() {
   kube diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
     sed -nE "s|^diff .*/([^/ ]+)$|@slipway drift $name \1 differs in the cluster|p"
@@ -111,10 +122,12 @@ image_drift() {
 
 steps() {
   local record name kind values path now units sound_units
-  local -A stamps
+  local -A stamps restarts
   while read -r path now; do stamps[$path]=$now; done < <(awk '$1 == "file" { print $5 }' "$state"/steps/* | xargs -rd '\n' stat -c '%n %a %s:%.9Z:%i')
   mapfile -t units < <(awk '$1 == "unit" { print $2 }' "$state"/steps/*)
   sound_units=$({ systemctl is-active "${units[@]}"; systemctl is-enabled "${units[@]}"; } | grep -cxE 'active|enabled')
+  while read -r name now; do restarts[$name]=$now; done < <(systemctl show -p Id -p NRestarts "${units[@]}" |
+    awk -v RS= -F '[=\n]' '{ for (i = 1; i < NF; i += 2) of[$i] = $(i + 1); if (of["NRestarts"]) print of["Id"], of["NRestarts"]; delete of }')
   for record in "$state"/steps/*; do
     [[ -f $record ]] || continue
     name=${record##*/}
@@ -122,7 +135,10 @@ steps() {
       kind=${values[0]} values=("${values[@]:1}")
       case $kind in
         file) file_drift "${values[@]}" ;;
-        unit) unit_drift "${values[@]}" ;;
+        unit)
+          unit_drift "${values[0]}"
+          if [[ -n ${restarts[${values[0]}]} ]]; then crash_drift "${values[0]}" "${restarts[${values[0]}]}" & fi
+          ;;
         image) image_drift "${values[@]}" ;;
         objects) object_drift "${values[@]}" & ;;
         *) fact step "$name" "$kind" "${values[*]}" ;;
@@ -139,10 +155,14 @@ kube() {
 }
 
 # AppArmor 5 keeps curl out of /etc/etcd, so it gets pipes.
-ask_etcd() { ask --cert <(cat /etc/etcd/pki/member.crt) --key <(cat /etc/etcd/pki/member.key) -o /dev/null "https://$1:2379/health"; }
+etcd_health() { ask --no-fail --cert <(cat /etc/etcd/pki/member.crt) --key <(cat /etc/etcd/pki/member.key) "https://$1:2379/health$2"; }
+
+# A member that is out of space still votes and serves reads.
+ask_etcd() { [[ $(etcd_health "$1" '?exclude=NOSPACE') == *'"health":"true"'* ]]; }
 
 etcd_member() {
   local login=(--cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key) name peer learner
+  etcd_health "$address" | sed -nE 's/.*"ALARM ([A-Z]+)".*/@slipway etcd-alarm \1\n/p'
   ask_etcd "$address" || { fact unhealthy && return; }
   env -u HTTPS_PROXY -u https_proxy etcdctl "${login[@]}" --cacert /etc/etcd/pki/ca.crt --endpoints https://127.0.0.1:2379 member list |
     while IFS=, read -r _ _ name peer _ learner; do
@@ -153,6 +173,8 @@ etcd_member() {
 
 control_plane() {
   ask -o /dev/null "https://127.0.0.1:$api_port/readyz" || kube get --raw /readyz >/dev/null || { fact unhealthy && return; }
+  ask -o /dev/null https://127.0.0.1:10257/healthz || fact silent kube-controller-manager
+  ask -o /dev/null https://127.0.0.1:10259/healthz || fact silent kube-scheduler
   # shellcheck disable=SC2016 # These are the template's variables.
   kube get nodes -o go-template='{{"api\n"}}{{range .items}}node {{.metadata.name}} {{or .status.nodeInfo.kubeletVersion "-"}}
     {{- range .status.conditions}}{{if and (eq .type "Ready") (eq .status "True")}} ready{{end}}{{end}}
@@ -179,6 +201,7 @@ membership() {
   [[ -s $state/settled.json ]] && fact settled "$(tr -d '\n' <"$state/settled.json")"
   [[ -e $state/last-backup ]] && fact backup "$(stat -c %Y "$state/last-backup")"
   [[ -e $state/seed.db ]] && fact etcd-seed
+  [[ -e /etc/haproxy/slipway.cfg ]] && fact node-proxy
   has_content "$data_dir/etcd/member/wal" && fact etcd-data
   cat /etc/etcd/{first-start,started}.env | sed -n 's/^ETCD_INITIAL_CLUSTER=//p' | facts etcd-founders
   ask --no-fail -o /dev/null "$(sed -n 's/^ *server: //p' /etc/kubernetes/kubelet.conf)/livez" && fact reaches-api

@@ -1,5 +1,5 @@
 import { withRole, type Cluster, type Host, type Problem } from "../config";
-import { factsOf, type Member, type Sightings } from "./facts";
+import { allFacts, factsOf, type Member, type Sightings } from "./facts";
 import type { ClusterRecord } from "./record";
 
 export interface EtcdChanges {
@@ -7,6 +7,8 @@ export interface EtcdChanges {
   readonly steward?: string;
   /** The addresses of the members to remove, in the order that keeps a quorum. */
   readonly evict: readonly string[];
+  /** The addresses of healthy members that an API server beside them uses, and that go once it uses the others. */
+  readonly evictLast: readonly string[];
   /** The hosts that join as learners, one after the other. */
   readonly join: readonly string[];
   /** The host that starts etcd again from the snapshot that `slipway restore` left there. */
@@ -18,7 +20,7 @@ interface Outcome {
   readonly problems: readonly Problem[];
 }
 
-const NONE: EtcdChanges = { evict: [], join: [] };
+const NONE: EtcdChanges = { evict: [], evictLast: [], join: [] };
 const RESTORE = "or use slipway restore";
 const refusal = (what: string, fix: string): Outcome => ({ changes: NONE, problems: [{ where: "etcd", what, fix }] });
 const nameOf = ({ name, address }: Member): string => name ?? address;
@@ -96,10 +98,40 @@ function reconcile(cluster: Cluster, sightings: Sightings, members: readonly Mem
   const isListed = (host: Host): number =>
     Number(members.some((member) => member.address === host.address && !goes(member)));
   join.sort((one, other) => isListed(other) - isListed(one));
+  const isInUse = (member: Member): boolean =>
+    member.healthy &&
+    hostOf(member) === undefined &&
+    withRole(cluster, "control-plane").some(({ address }) => address === member.address);
+  const addressesOf = (last: boolean): string[] =>
+    evict.flatMap((member) => (isInUse(member) === last ? member.address : []));
   return {
-    changes: { steward, evict: evict.map(({ address }) => address), join: join.map(({ name }) => name) },
+    changes: { steward, evict: addressesOf(false), evictLast: addressesOf(true), join: join.map(({ name }) => name) },
     problems: [],
   };
+}
+
+const memberLists = (sightings: Sightings): (readonly Member[])[] =>
+  allFacts(sightings).flatMap(({ etcdMembers }) => (etcdMembers ? [etcdMembers] : []));
+
+const ETCDCTL = "etcdctl --cacert /etc/etcd/pki/ca.crt --cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key";
+
+/** What no run can repair, and what `status` therefore reports too. */
+export function etcdFaults(sightings: Sightings): Problem[] {
+  const alarm = allFacts(sightings).find((facts) => facts.etcdAlarm)?.etcdAlarm;
+  if (alarm !== undefined) {
+    const fix =
+      alarm === "NOSPACE"
+        ? `Take a backup. Then, as root on a member, run ${ETCDCTL} with "endpoint status --write-out json" for its revision, ` +
+          'then with "compact REVISION", "defrag --cluster" and "alarm disarm"'
+        : "Use slipway restore";
+    return [{ where: "etcd", what: `it has the alarm ${alarm}, and takes no writes`, fix }];
+  }
+  const views = new Set(memberLists(sightings).map((list) => list.map(nameOf).join(", ")));
+  if (views.size <= 1) return [];
+  const what = `its members disagree on who they are (${[...views].join("; ")})`;
+  return [
+    { where: "etcd", what, fix: "Try again in a minute. After a restore, stop etcd on the hosts that missed it" },
+  ];
 }
 
 /** etcd is founded once. Founding it again would give an empty cluster in the place of the user's. */
@@ -110,13 +142,8 @@ export function planEtcd(cluster: Cluster, sightings: Sightings, founded: boolea
     return { changes: NONE, problems: [] };
   }
   if (!founded) return founding(wanted, sightings);
-  const lists = cluster.hosts
-    .map(({ name }) => factsOf(sightings, name)?.etcdMembers)
-    .filter((list) => list !== undefined);
-  const views = new Set(lists.map((list) => list.map(nameOf).join(", ")));
-  if (views.size > 1) {
-    const what = `its members disagree on who they are (${[...views].join("; ")})`;
-    return refusal(what, "Try again. After a restore, stop etcd on the hosts that missed it");
-  }
+  const problems = etcdFaults(sightings);
+  if (problems.length > 0) return { changes: NONE, problems };
+  const lists = memberLists(sightings);
   return lists[0] ? reconcile(cluster, sightings, lists[0]) : withoutQuorum(wanted, sightings, record);
 }

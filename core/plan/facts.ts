@@ -72,6 +72,8 @@ export interface Facts {
   readonly hasUpstreamResolver: boolean;
   /** Directories that programs must run from, but that are mounted `noexec`. */
   readonly noexec: readonly string[];
+  /** Those that the stack's own flags name, and that are not there. */
+  readonly missingFiles: readonly string[];
   readonly leftovers: readonly string[];
   readonly foreignContainerd?: "docker" | "running";
   readonly marker?: Marker;
@@ -84,6 +86,8 @@ export interface Facts {
   readonly etcdFounders?: string;
   /** Set if this host's member is healthy, which takes a quorum. */
   readonly etcdMembers?: readonly Member[];
+  /** NOSPACE or CORRUPT. Under either, etcd takes no writes. */
+  readonly etcdAlarm?: string;
   /** Whether `slipway restore` has left a snapshot here for a cluster that has no member any more. */
   readonly etcdSeed: boolean;
   /** The steps that have made something here. */
@@ -91,6 +95,9 @@ export interface Facts {
   readonly installed: Readonly<Partial<Record<"kubernetes" | "containerd" | "etcd", string>>>;
   /** Set if this host's API server answers. */
   readonly nodes?: readonly ClusterNode[];
+  /** The controller manager or the scheduler, if it does not answer although the API server beside it does. */
+  readonly silentPrograms: readonly string[];
+  readonly hasNodeProxy: boolean;
   /** Whether any API server answers this host's kubelet. */
   readonly reachesApi: boolean;
   /** When each certificate ends, in milliseconds, by its file. */

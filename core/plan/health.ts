@@ -1,4 +1,6 @@
 import { nodesOf, type Cluster, type Role } from "../config";
+import { etcdFaults } from "./etcd";
+import { ailmentsOf } from "./host-checks";
 import { allFacts, clusterNodes, factsOf, type ClusterNode, type Member, type Sightings } from "./facts";
 
 export interface HostHealth {
@@ -24,18 +26,21 @@ export interface Health {
 const dateOf = (time: number): string => new Date(time).toISOString();
 
 function* problemsOf(cluster: Cluster, sightings: Sightings, now: number): Iterable<string> {
-  for (const [name, sighting] of sightings) {
-    if (sighting.state === "unreachable") yield `${name}: ${sighting.what}`;
-    if (sighting.state !== "seen") continue;
+  for (const host of cluster.hosts) {
+    const [name, sighting] = [host.name, sightings.get(host.name)];
+    if (sighting?.state === "unreachable") yield `${name}: ${sighting.what}`;
+    if (sighting?.state !== "seen") continue;
     const { marker, healthy, steps, certificates } = sighting.facts;
     if (!marker) yield `${name}: nothing is installed on it`;
     if (!healthy) yield `${name}: its etcd member or API server is not healthy`;
     const stopped = Object.values(steps).flatMap(({ drift }) =>
-      drift.filter((line) => line.endsWith("is not running")),
+      drift.filter((line) => / (is not running|keeps crashing)$/.test(line)),
     );
     yield* stopped.map((line) => `${name}: ${line}`);
+    yield* ailmentsOf(host, sighting.facts).map(({ what }) => `${name}: ${what}`);
     for (const [path, end] of Object.entries(certificates)) if (end < now) yield `${name}: ${path} has expired`;
   }
+  yield* etcdFaults(sightings).map(({ where, what, fix }) => `${where}: ${what}. ${fix}`);
   const nodes = clusterNodes(sightings);
   if (nodes === undefined) return yield "no API server answers";
   for (const { name } of nodesOf(cluster)) {

@@ -1,6 +1,7 @@
 import { coerce, gte } from "semver";
 import { isNode, type Cluster, type Host, type OpenShiftCluster, type Problem } from "../config";
 import { contains, networkAddress, overlap, prefixLength } from "../config/addresses";
+import { flagFilesOf } from "../config/flag-files";
 import { bastionListeners, listenersOf, type Listener } from "../config/ports";
 import type { Facts } from "./facts";
 import { kernel } from "./kernel-checks";
@@ -27,17 +28,33 @@ function* system({ os, architecture, systemd }: Facts): Iterable<Finding> {
   if (!systemd) yield ["fault", "it was not booted with systemd", SUPPORTED];
 }
 
-function* size(host: Host, { cpus, memoryMiB, freeDiskMiB }: Facts): Iterable<Finding> {
+function* size(host: Host, { cpus, memoryMiB }: Facts): Iterable<Finding> {
   const controlPlane = host.roles.includes("control-plane");
   const leastMemory = controlPlane ? 1700 : 700;
-  const leastDisk = isNode(host) ? 2048 : 1024;
-  const disk = `${host.dataDir ?? "/var/lib"} has ${freeDiskMiB} MiB free`;
   if (controlPlane && cpus < 2)
     yield ["warning", `it has ${cpus} CPU, and a control plane is slow on fewer than 2`, "Add a CPU"];
   if (memoryMiB < leastMemory)
     yield ["unfit", `it has ${memoryMiB} MiB of memory`, `Give it at least ${leastMemory} MiB`];
+}
+
+function* room(host: Host, { freeDiskMiB }: Facts): Iterable<Finding> {
+  const leastDisk = isNode(host) ? 2048 : 1024;
+  const disk = `${host.dataDir ?? "/var/lib"} has ${freeDiskMiB} MiB free`;
   if (freeDiskMiB < leastDisk) yield ["unfit", disk, `Free at least ${leastDisk} MiB, or set dataDir`];
   else if (freeDiskMiB < 10240) yield ["warning", disk, "Images and etcd want 10 GiB or more: grow it, or set dataDir"];
+}
+
+function* programs({ silentPrograms }: Facts): Iterable<Finding> {
+  for (const name of silentPrograms) yield ["unfit", `its ${name} does not answer`, "See its log"];
+}
+
+function* flagFiles(cluster: Cluster, host: Host, { missingFiles, ledgers }: Facts): Iterable<Finding> {
+  if (!host.roles.includes("control-plane")) return;
+  for (const { key, path } of flagFilesOf(cluster)) {
+    const mayBeMade = path.startsWith("/etc/kubernetes/") && !ledgers.includes("control-plane");
+    if (!missingFiles.includes(path) || mayBeMade) continue;
+    yield ["fault", `it has no file ${path}, which ${key} names`, "Put the file there first, or correct the path"];
+  }
 }
 
 function* clock({ clockSkewSeconds }: Facts): Iterable<Finding> {
@@ -139,8 +156,16 @@ function weigh(host: Host, inService: boolean, ...checks: Iterable<Finding>[]): 
 export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
   return weigh(
     host,
-    facts.marker !== undefined && (facts.joined || facts.etcdHasData),
-    ...[system(facts), kernel(cluster, host, facts), size(host, facts), clock(facts)],
+    facts.marker !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined),
+    ...[
+      system(facts),
+      kernel(cluster, host, facts),
+      size(host, facts),
+      room(host, facts),
+      clock(facts),
+      programs(facts),
+      flagFiles(cluster, host, facts),
+    ],
     ...[
       ports(listenersOf(cluster, host), facts),
       address(host, facts),
@@ -148,6 +173,11 @@ export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings 
       tenants(host, facts),
     ],
   );
+}
+
+/** Those of preview's findings that keep a host in service from doing its job. */
+export function ailmentsOf(host: Host, facts: Facts): Problem[] {
+  return weigh(host, false, room(host, facts), programs(facts)).faults;
 }
 
 const BASTION_DISK_MIB = 6144;

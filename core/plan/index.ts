@@ -88,7 +88,8 @@ export function planCluster(
   const upgrade = planUpgrade(cluster, versions, sightings, settled, etcd.changes);
   const rotation = planRotation(cluster, sightings, settled, [
     ...(upgrade.changes.isUnderWay ? ["an upgrade"] : []),
-    ...(departures.nodes.length + etcd.changes.evict.length + etcd.changes.join.length > 0
+    ...(departures.nodes.length + etcd.changes.evict.length + etcd.changes.evictLast.length + etcd.changes.join.length >
+    0
       ? ["a change of hosts"]
       : []),
   ]);
@@ -133,14 +134,13 @@ export function planCluster(
 
 /** The order for one step, which is live on the hosts where it has run before. */
 export function orderFor(
-  { cluster, sightings, founded, departures }: Pick<Plan, "cluster" | "sightings" | "founded" | "departures">,
+  { cluster, sightings, founded }: Pick<Plan, "cluster" | "sightings" | "founded">,
   hosts: readonly Host[],
   step: string,
 ): Order {
   return orderOf(hosts, {
     maxUnavailable: cluster.upgrade.maxUnavailable,
     isLive: ({ name }) => founded && (factsOf(sightings, name)?.ledgers.includes(step) ?? false),
-    // A control plane that loses the member beside it is about to be unhealthy.
-    isHealthy: ({ name }) => Boolean(factsOf(sightings, name)?.healthy) && !departures.shed.get(name)?.includes("etcd"),
+    isHealthy: ({ name }) => Boolean(factsOf(sightings, name)?.healthy),
   });
 }

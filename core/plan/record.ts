@@ -51,7 +51,17 @@ export interface SiteRecord extends Pick<Settled, "settings"> {
   };
 }
 
-export interface ClusterRecord extends SiteRecord, Settled {}
+export interface ClusterRecord extends SiteRecord, Settled {
+  /** The issuers of service accounts' tokens that the cluster has had. A record without it has had the default. */
+  readonly issuers?: readonly string[];
+}
+
+/** The first signs new tokens. Running pods hold tokens of the others, so those stay accepted. */
+export function issuersOf({ kubernetes }: Cluster, last?: ClusterRecord): string[] {
+  const usual = `https://kubernetes.default.svc.${kubernetes.dns.domain}`;
+  const earlier = last === undefined ? [] : (last.issuers ?? [usual]);
+  return [...new Set([kubernetes.apiServer.extraArgs["service-account-issuer"] ?? usual, ...earlier])];
+}
 
 export function readRecord<R extends SiteRecord = ClusterRecord>(
   output: unknown,

@@ -41,8 +41,8 @@ export function planRotation(
   }
   const warning = {
     where,
-    what: "the CAs are rotated, after which old kubeconfigs stop working",
-    fix: "Fetch a new one, and restart your pods that talk to the API, since most read the CA only once",
+    what: "the CAs are rotated, which restarts every pod that mounts one, and after which old kubeconfigs stop working",
+    fix: "Fetch a new one afterwards",
   };
   const switched = marks.some((mark) => mark.generation === wanted && mark.switched);
   return { changes: { switched }, problems: [], warnings: [warning] };

@@ -89,5 +89,14 @@ export function planUpgrade(
       fix: "Add control planes and etcd members in one run, and upgrade in the next",
     });
   }
+  const hasOwnEtcd = withRole(cluster, "etcd").length > 0;
+  const isAnyAway = withRole(cluster, "etcd").some(({ name }) => sightings.get(name)?.state === "unreachable");
+  if (changed[0] !== undefined && !hasBegun && hasOwnEtcd && !isAnyAway && !etcd.steward && problems.length === 0) {
+    problems.push({
+      where: VERSION_KEYS[changed[0]],
+      what: `it changes from ${settled.versions[changed[0]]} while etcd is not healthy, so no snapshot can be taken first`,
+      fix: "Keep that version until slipway status says that the cluster is healthy",
+    });
+  }
   return { changes: { isUnderWay: changed.length > 0, nodes }, problems };
 }

@@ -71,9 +71,12 @@ test("no accepted plan, for any edit and any hosts down, goes below quorum or wi
       const hasQuorum = () => voters.filter(({ name }) => stateOf(name) === "up").length >= quorum(voters.length);
       const isWanted = (name) => withRole(wanted, "etcd").some((each) => each.name === name);
       const holdsData = (name) => withRole(was, "etcd").some((each) => each.name === name) && stateOf(name) !== "blank";
-      for (const address of plan.etcd.evict) {
+      for (const address of [...plan.etcd.evict, ...plan.etcd.evictLast]) {
         const { name } = voters.find((voter) => voter.address === address);
         expect(isWanted(name) && holdsData(name)).toBe(false);
+        const servesApiServer =
+          stateOf(name) === "up" && withRole(wanted, "control-plane").some((each) => each.name === name);
+        expect(plan.etcd.evictLast.includes(address)).toBe(servesApiServer);
         expect(hasQuorum()).toBe(true);
         voters = voters.filter((voter) => voter.name !== name);
         expect(hasQuorum()).toBe(true);

@@ -6,6 +6,7 @@ import { ADDRESS, SERVER, expectWhole, methodOr, openCluster, statusOf } from ".
 import { needing } from "../../support/needs";
 import { changesIn, refused, succeed } from "../../support/project";
 import { HOST_SECRETS, expectNoSecrets, textUnder } from "../../support/secrets";
+import { workload } from "../../support/workload";
 import { whileWriting } from "../../support/writer";
 
 const method = methodOr("binary");
@@ -35,9 +36,15 @@ needing("root")(`certificates under ${method}`, () => {
   test("raising the generation rotates every CA while a client writes", async () => {
     const old = bench.write("old-kubeconfig", await bench.kubectl("config", "view", "--raw"));
     const secrets = (await bench.on(ADDRESS.m1, HOST_SECRETS)).split("\n");
+    const pods = async () => (await bench.kubectl("get", "pods", "--all-namespaces", "-o", "name")).split("\n");
+    await succeed(bench.apply(...workload()));
+    await bench.kubectl("rollout", "status", "deployment/web");
+    const before = await pods();
     bench.configure({ "slipway:pki": { generation: 2 } });
     await whileWriting(bench, { server: SERVER, what: "rotating the CAs", limit: 5, loginOf: ADDRESS.m1 }, up);
 
+    expect(before).toHaveLength(4);
+    expect(await pods()).toEqual(before.map(() => expect.not.stringMatching(before.join("|"))));
     expect(await refused(bench.run(["kubectl", "--kubeconfig", old, "get", "nodes"]))).toContain("unknown authority");
     const unverified = ["kubectl", "--kubeconfig", old, "--insecure-skip-tls-verify", "get", "--raw", "/api"];
     expect(await refused(bench.run(unverified))).toMatch(/Unauthorized|logged in/);

@@ -122,6 +122,7 @@ needing("root")(`membership under ${method}`, () => {
     );
 
     setHosts(bench, "m1", "m2", "m3");
+    bench.configure({ "slipway:upgrade": { deleteUnmanagedPods: true } });
     await planned("removing a worker", up);
     expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("w1");
     expect(

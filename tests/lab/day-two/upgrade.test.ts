@@ -14,7 +14,7 @@ for (const method of process.env.SLIPWAY_METHOD?.split(",") ?? ["binary", "kubea
     const setVersion = (version) => bench.configure({ "slipway:kubernetes": { version } });
 
     beforeAll(async () => {
-      const upgrade = { "slipway:upgrade": { drainTimeout: "30s" } };
+      const upgrade = { "slipway:upgrade": { drainTimeout: "30s", deleteUnmanagedPods: true } };
       bench = await openCluster(["m1", "m2", "m3", "w1"], { method, version: OLD_VERSIONS.kubernetes }, upgrade);
       await succeed(bench.up());
       await succeed(bench.apply(...workload()));

@@ -20,11 +20,14 @@ needing("root")(`a cluster that ${LAST_RELEASE} built under ${method}`, () => {
   });
   afterAll(() => bench.close());
 
-  test("moves to this release in one up, which replaces and wipes nothing", async () => {
+  test("moves to this release in one up, which replaces only certificates and wipes nothing", async () => {
     const before = await essentialsOf(bench, [ADDRESS.m1]);
-    const changes = changesIn(await succeed(bench.up()));
+    const said = await succeed(bench.up());
+    const changes = changesIn(said);
     expect(changes).toContain("updated cluster-protect");
-    expect(changes.filter((change) => /^replaced |^deleted .*-(wipe|teardown)$/.test(change))).toEqual([]);
+    expect(changes.filter((change) => /^deleted .*-(wipe|teardown)$/.test(change))).toEqual([]);
+    // The leaves on the hosts are signed again, to last ten years.
+    expect(said.match(/ (?!tls:index:LocallySignedCert )\S+:\S+ \S+ replaced /g)).toBeNull();
     expect(await essentialsOf(bench, [ADDRESS.m1])).toEqual(before);
     await expectWhole(bench, ["m1"]);
   });

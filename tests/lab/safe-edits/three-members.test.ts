@@ -1,0 +1,82 @@
+import { eventually } from "../../support/bench";
+import { CRASHING_FLAGS, failedUp, ofApiServer } from "../../support/edits";
+import { ADDRESS, SERVER, expectWhole, methodOr, openCluster } from "../../support/layouts";
+import { needing } from "../../support/needs";
+import { succeed } from "../../support/project";
+import { whileWriting } from "../../support/writer";
+
+const method = methodOr("binary");
+const MEMBERS = ["m1", "m2", "m3"];
+
+needing("root")(`edits and restores of three control planes under ${method}`, () => {
+  let bench;
+  const absent = ["m2", "m3"].map((name) => ADDRESS[name]);
+  const standsStill = (address) =>
+    eventually(() => bench.on(address, "test ! -e /var/lib/etcd/member; ! pgrep -x etcd"), 60);
+
+  async function expectOneCluster() {
+    await Promise.all(absent.map(standsStill));
+    await eventually(() => bench.kubectl("create", "configmap", "restored"));
+    await succeed(bench.up());
+    for (const name of MEMBERS) {
+      const list = "kubectl --kubeconfig /etc/kubernetes/super-admin.conf get configmaps -o name";
+      const wanted = "configmap/kube-root-ca.crt\nconfigmap/restored";
+      await eventually(async () => expect(await bench.on(ADDRESS[name], list)).toBe(wanted));
+    }
+    await eventually(() => expectWhole(bench, MEMBERS));
+  }
+
+  beforeAll(async () => {
+    bench = await openCluster(MEMBERS, { method });
+    await succeed(bench.up());
+    await succeed(bench.slipway("backup", "saved"));
+  });
+  afterAll(() => bench.close());
+
+  test("a flag that crashes stops at the first, and the API is hardly away", async () => {
+    await whileWriting(
+      bench,
+      { server: SERVER, what: `${method}: a bad flag on three control planes`, limit: 5 },
+      async () => {
+        const said = await failedUp(bench, ofApiServer(CRASHING_FLAGS[0]));
+        expect(new Set(said.match(/m\d: the change of kube-apiserver/g)).size).toBe(1);
+      },
+    );
+    await eventually(() => expectWhole(bench, MEMBERS));
+  });
+
+  test("two members that were off during a restore do not serve the old cluster", async () => {
+    await bench.kubectl("create", "configmap", "later");
+    await Promise.all(absent.map((address) => bench.machine(address).stop()));
+    await succeed(bench.slipway("restore", "saved", "--yes"));
+    await Promise.all(absent.map((address) => bench.machine(address).start()));
+    for (const address of absent) {
+      await standsStill(address);
+      expect(await bench.on(address, "journalctl -b -u etcd | grep -c 'etcd Version\\|etcd-version' || true")).toBe(
+        "0",
+      );
+    }
+    await expectOneCluster();
+  });
+
+  test("nor do two that were only cut off", async () => {
+    for (const address of absent) await bench.cutOff(address);
+    await succeed(bench.slipway("restore", "saved", "--yes"));
+    for (const address of absent) await bench.reconnect(address);
+    await expectOneCluster();
+  });
+
+  test("a control plane that loses its member is pointed at the others first", async () => {
+    bench.configure((config) => {
+      config["slipway:hosts"].m3.roles = ["control-plane", "worker"];
+      config["slipway:hosts"].m1.roles = ["control-plane", "etcd", "worker"];
+      config["slipway:hosts"].m2.roles = ["control-plane", "etcd", "worker"];
+      return config;
+    });
+    const server = `https://${ADDRESS.m3}:6443`;
+    await whileWriting(bench, { server, what: `${method}: taking etcd off a control plane`, limit: 30 }, () =>
+      succeed(bench.up()),
+    );
+    await eventually(() => expectWhole(bench, ["m1", "m2"]));
+  });
+});
