@@ -12,6 +12,10 @@ rm -rf debian/usr/share/{doc,man,locale,perl*} debian/usr/lib/*/{perl*,gconv} de
 mkdir -p busybox/{bin,etc,tmp,root,home,var/www,usr/sbin} debian/{tmp,uploads,var/log/nginx,var/lib/nginx}
 cp debian/usr/bin/busybox busybox/bin
 ln -sf nc.openbsd debian/usr/bin/nc
+# Unlike upstream's, the shell of Debian's busybox prefers its own nc to the real one, and drops variables with a hyphen in their name.
+ln -sf bash debian/usr/bin/sh
+cp debian/usr/bin/bash busybox/bin/sh
+(cd debian && cp -a --parents usr/lib/*/{ld-linux*,libc.so*,libtinfo.so*} usr/lib64 lib lib64 ../busybox)
 for applet in $(busybox/bin/busybox --list); do
   [[ -e busybox/bin/$applet ]] || ln -s busybox "busybox/bin/$applet"
   [[ -e debian/usr/bin/$applet || -e debian/usr/sbin/$applet ]] || ln -sf busybox "debian/usr/bin/$applet"
@@ -35,5 +39,7 @@ echo 'events {} http { server { listen 80; root /usr/share/nginx/html; } }' >ngi
 
 for animal in kitten nautilus; do cp -r "$source/$animal/html" "$animal"; done
 chmod -R u+w .
+# The test of image volumes mounts this image, and looks for what upstream's base image has in this file.
+install -D -m 644 /dev/stdin kitten/etc/os-release <<<'NAME="Alpine Linux"'
 install -D -m 6755 "$programs/nonewprivs" nonewprivs/usr/local/bin/nnp
 install -D "$programs/sample-apiserver" sample-apiserver/sample-apiserver

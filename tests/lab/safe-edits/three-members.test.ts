@@ -42,19 +42,21 @@ needing("root")(`edits and restores of three control planes under ${method}`, ()
         expect(new Set(said.match(/m\d: the change of kube-apiserver/g)).size).toBe(1);
       },
     );
-    await eventually(() => expectWhole(bench, MEMBERS));
+    await succeed(bench.up());
+    await expectWhole(bench, MEMBERS);
   });
 
   test("two members that were off during a restore do not serve the old cluster", async () => {
     await bench.kubectl("create", "configmap", "later");
     await Promise.all(absent.map((address) => bench.machine(address).stop()));
     await succeed(bench.slipway("restore", "saved", "--yes"));
+    const since = `@${Math.floor(Date.now() / 1000)}`;
     await Promise.all(absent.map((address) => bench.machine(address).start()));
     for (const address of absent) {
       await standsStill(address);
-      expect(await bench.on(address, "journalctl -b -u etcd | grep -c 'etcd Version\\|etcd-version' || true")).toBe(
-        "0",
-      );
+      const log = await bench.on(address, `journalctl --since ${since} --unit etcd`);
+      expect(log).toContain("The cluster was restored without this member");
+      expect(log).not.toContain("etcd-version");
     }
     await expectOneCluster();
   });
