@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../components/steps/spec";
 import { CACHE, cached } from "../../lab/cache";
@@ -47,6 +47,9 @@ export async function publishTestImages({ programs, suite }, versions) {
   };
   const listed = await run([suite, "--list-images"]);
   for (const [, name, last, tag] of listed.matchAll(/^registry\.k8s\.io\/((?:\S+\/)?(\S+)):(\S+)$/gm)) {
-    if (last in images) await publishImage(stockOf("registries"), { name, tag, files: {}, ...images[last] });
+    if (!(last in images)) continue;
+    // The mirror keeps a tag as it was first published, even when the script has changed since.
+    rmSync(join(stockOf("registries"), "v2", name, "manifests", tag), { force: true });
+    await publishImage(stockOf("registries"), { name, tag, files: {}, ...images[last] });
   }
 }
