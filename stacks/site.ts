@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { allConfig } from "@pulumi/pulumi/runtime/config";
 import type { ClusterIdentity } from "../components";
+import { ownStackName } from "../components/steps/state";
 import {
   Refusal,
   describe,
@@ -56,8 +57,7 @@ export async function lastOutputs<R extends SiteRecord>(
   name: string,
   platform: Platform,
 ): Promise<{ last?: R; vault?: unknown }> {
-  const self = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
-  const outputs = new pulumi.StackReference(`${name}-record`, { name: self });
+  const outputs = new pulumi.StackReference(`${name}-record`, { name: ownStackName() });
   const read = async (output: string): Promise<unknown> => {
     const { value, secretValue } = await outputs.getOutputDetails(output);
     return value ?? secretValue ?? undefined;

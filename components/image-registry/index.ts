@@ -15,6 +15,7 @@ import type { KubeObject } from "../kube-objects/object";
 import { YEAR_HOURS, newAuthority, newLeaf } from "../pki-authority/issue";
 import { ifKnown, settled } from "../steps/known";
 import { sha256 } from "../steps/spec";
+import { aliasAmong, storedResources } from "../steps/state";
 import { namespaceOf, registryObjects, secretFiles } from "./render";
 import { trustDaemonSet } from "./trust";
 
@@ -27,6 +28,18 @@ export interface ImageRegistryArgs {
 }
 
 type Resources = pulumi.CustomResource[];
+
+const TYPE = "slipway:index:ImageRegistry";
+const nameOf = (place: RegistryPlace): string => hostOf(place).replace(/:\d+$/, "");
+
+/** An internal registry is known by the name in its certificate, so it keeps its CA under a new name or parent. */
+async function formerUrn(place: RegistryPlace): Promise<pulumi.URN | pulumi.Alias> {
+  const requests = (await storedResources()).filter(
+    ({ parent, inputs }) =>
+      parent?.includes(`${TYPE}::`) && [inputs?.dnsNames, inputs?.ipAddresses].flat().includes(nameOf(place)),
+  );
+  return aliasAmong(requests.map(({ parent }) => parent));
+}
 
 /** The registry that the nodes pull from: one that runs in the cluster, or the user's own. */
 export class ImageRegistry extends pulumi.ComponentResource {
@@ -41,12 +54,12 @@ export class ImageRegistry extends pulumi.ComponentResource {
     private readonly args: ImageRegistryArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super("slipway:index:ImageRegistry", prefix, {}, opts);
+    super(TYPE, prefix, {}, pulumi.mergeOptions(opts, { aliases: [formerUrn(args.place)] }));
     const { registry, place } = args;
     this.login = { address: place.address, user: registry.user, password: registry.password };
     if (registry.type === "internal") {
       const authority = newAuthority(`${prefix}-registry-ca`, "slipway-registry-ca", this);
-      const names = [hostOf(place).replace(/:\d+$/, ""), `registry.${registry.namespace}.svc`];
+      const names = [nameOf(place), `registry.${registry.namespace}.svc`];
       const leaf = { commonName: "registry", names, uses: ["server_auth" as const], hours: YEAR_HOURS };
       this.leaf = newLeaf(`${prefix}-registry`, leaf, authority, this);
       this.ca = pulumi.unsecret(authority.cert);

@@ -3,9 +3,11 @@ import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import { messageOf, refuse, refuseIfAny, type Problem } from "../../core/config";
 import { ifKnown } from "../steps/known";
+import { aliasAmong } from "../steps/state";
 import { KubeApi } from "./api";
 import { holdsData, isWorkload } from "./kinds";
 import { annotated, groupOf, identityOf, placeOf, type FieldPath, type KubeObject } from "./object";
+import { FIELD_MANAGER, OWNER, storedAs } from "./stored";
 
 export interface KubeClusterArgs {
   /** For a cluster that the stack builds, it must be unknown until that cluster exists, and wait for it in each run. */
@@ -19,7 +21,6 @@ export interface KubeClusterArgs {
 
 export type ObjectOptions = pulumi.CustomResourceOptions & { readonly parent: pulumi.Resource };
 
-const OWNER = "slipway/stack";
 const ownName = (): string => `${pulumi.getProject()}/${pulumi.getStack()}`;
 const API_VERSIONS = ["v1alpha1", "v1alpha2", "v1beta1", "v1beta2", "v1", "v2beta1", "v2beta2", "v2"];
 
@@ -93,12 +94,26 @@ export class KubeCluster extends pulumi.ComponentResource {
     const type = `kubernetes:${apiVersion.includes("/") ? "" : "core/"}${apiVersion}:${kind}${suffix}`;
     const secrets = kind === "Secret" ? ["data", "stringData"].filter((key) => key in object) : [];
     const inputs = withSecrets(object, [...secrets.map((key) => [key]), ...secretFields]) as pulumi.Inputs;
+    const urn = pulumi.createUrn(name, type, opts.parent);
+    // One that is retained loses nothing by a delete, and two components may share it, as they do a namespace.
+    const former = opts.retainOnDelete ? [] : [urn.apply((own) => this.formerUrn(object as KubeObject, own))];
     return new KubeResource(type, name, inputs, {
       provider: this.provider,
       deletedWith: this.args.builtWith,
       additionalSecretOutputs: kind === "Secret" ? ["data", "stringData"] : [],
       ...opts,
+      aliases: [...(opts.aliases ?? []), ...former],
     });
+  }
+
+  /** A program may serve several clusters. It builds at most one, and the others tell their objects apart by UID. */
+  private async formerUrn(object: KubeObject, own: pulumi.URN): Promise<pulumi.URN | pulumi.Alias> {
+    const stored = await storedAs(object);
+    if (stored.length === 0 || stored.some(({ urn }) => urn === own)) return {};
+    if (this.args.builtWith) return aliasAmong(stored.flatMap(({ urn, deletedWith }) => (deletedWith ? urn : [])));
+    const uid = (await (await this.api())?.find(object))?.metadata.uid;
+    const same = stored.filter(({ outputs }) => uid && (outputs as KubeObject | undefined)?.metadata.uid === uid);
+    return aliasAmong(same.map(({ urn }) => urn));
   }
 
   /** To install over an object would be to take it over, and a destroy would then delete it. */
@@ -140,7 +155,7 @@ export class KubeCluster extends pulumi.ComponentResource {
 
   /** Sets some fields of an object that is not the stack's. Patches of one object need different `manager`s. */
   patch(name: string, manager: string, fields: KubeObject<unknown>, opts: ObjectOptions): pulumi.CustomResource {
-    const forced = annotated(fields, { "pulumi.com/patchForce": "true", "pulumi.com/patchFieldManager": manager });
+    const forced = annotated(fields, { "pulumi.com/patchForce": "true", [FIELD_MANAGER]: manager });
     return this.object(name, forced, opts, "Patch");
   }
 }

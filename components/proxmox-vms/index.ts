@@ -7,6 +7,7 @@ import { ProxmoxApi } from "../../core/inspect/proxmox-api";
 import type { PlannedImage, PlannedVm, VmPlan } from "../../core/plan/vms";
 import { errandCommand } from "../errands/command";
 import { slipwayCommand } from "../hosts/slipway-command";
+import { aliasAmong, storedResources } from "../steps/state";
 import type { TuneOrder, VmOrder } from "./actions";
 import { vmArgs } from "./render";
 
@@ -88,6 +89,13 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
 
   private download({ fileName, nodes: [nodeName = ""] }: PlannedImage): pulumi.CustomResource {
     const { image, imageDatastore } = this.args.proxmox;
+    const former = storedResources().then((stored) =>
+      aliasAmong(
+        stored.flatMap(({ urn, inputs }) =>
+          inputs?.fileName === fileName && inputs.datastoreId === imageDatastore ? urn : [],
+        ),
+      ),
+    );
     return new (sdk().download.File)(
       `${this.prefix}-${imageDatastore}-${fileName}`,
       {
@@ -101,7 +109,7 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
         // Its name is this cluster's alone, so such a file is from a run that was killed.
         overwriteUnmanaged: true,
       },
-      { parent: this, provider: this.provider, ignoreChanges: ["nodeName", "url"] },
+      { parent: this, provider: this.provider, ignoreChanges: ["nodeName", "url"], aliases: [former] },
     );
   }
 

@@ -25,8 +25,8 @@ export function makeHosts(bench, ...names) {
 }
 
 /** A stack of existing hosts behind a virtual IP, which is yet to be brought up. */
-export async function openCluster(names, kubernetes, more = {}) {
-  const bench = await Bench.open(kubernetes.version === OLD_VERSIONS.kubernetes ? [OLD_VERSIONS] : []);
+export async function openCluster(names, kubernetes, more = {}, applications = false) {
+  const bench = await Bench.open(kubernetes.version === OLD_VERSIONS.kubernetes ? [OLD_VERSIONS] : [], applications);
   await makeHosts(bench, ...names);
   const settings = { version: LAB_VERSIONS.kubernetes, endpoint: { virtualIp: VIRTUAL_IP }, ...kubernetes };
   await bench.stack("day-two", bench.accessTo(VIRTUAL_IP), { "slipway:kubernetes": settings }, more);

@@ -8,6 +8,7 @@ import { succeed } from "./project";
 export const COMPONENTS = [
   ...["ProxmoxVMs", "Hosts", "Operations", "HostRuntime", "EtcdCluster", "ApiEndpoint"],
   ...["Kubelets", "ControlPlane", "FlannelNetwork", "ClusterServices"],
+  ...["KubeCluster", "ImageRegistry", "Modules"],
 ];
 
 /** Gives the project this checkout's program, in which these components have a suffix to their name, or a parent. */
@@ -40,12 +41,19 @@ export async function startWorkload(bench, nodeName) {
   await bench.kubectl("wait", "--for=condition=Ready", "pod/web", "--timeout=120s");
 }
 
-/** The machines' boots, the cluster's keys, its nodes, and a pod's container and a Secret. */
+/** The machines' boots, the cluster's keys, its nodes and objects, and a pod's container and a Secret. */
 export async function essentialsOf(bench, [controlPlane, ...others]) {
   const keys = "/etc/kubernetes/pki/{ca.crt,front-proxy-ca.crt,sa.key,encryption.yaml} /etc/etcd/pki/ca.crt";
   const fields = "{.items[*].metadata.uid} {.items[*].data.word} {.items[*].status.containerStatuses[*].containerID}";
   return {
     boots: await Promise.all([controlPlane, ...others].map((address) => bench.pidOf(address))),
+    objects: await bench.kubectl(
+      "get",
+      "deployments,services,configmaps",
+      "-A",
+      "-o",
+      "jsonpath={.items[*].metadata.uid}",
+    ),
     keys: await bench.on(controlPlane, `sha256sum ${keys}`),
     nodes: await bench.kubectl("get", "nodes", "-o", "jsonpath={.items[*].metadata.uid}"),
     ready: await bench.readyNodes(),
@@ -61,4 +69,23 @@ export const importState = (project, state) =>
 export async function urnOf(project, name) {
   const { resources } = JSON.parse(await exportState(project)).deployment;
   return resources.find(({ urn }) => urn.endsWith(`::${name}`)).urn;
+}
+
+/** Gives, for a command's name, those of all the commands that the state says it waits for. */
+export async function predecessorsIn(project) {
+  const { resources } = JSON.parse(await exportState(project)).deployment;
+  const nameOf = (urn) => urn.split("::cluster-").at(-1);
+  const commands = resources.filter(({ type }) => type.startsWith("command:"));
+  const before = new Map();
+  // The state lists each resource after those that it depends on.
+  for (const { urn, dependencies = [] } of commands) {
+    const direct = dependencies.filter((each) => each.includes("$command:")).map(nameOf);
+    before.set(nameOf(urn), new Set(direct.flatMap((name) => [name, ...before.get(name)])));
+  }
+  return (name) => before.get(name);
+}
+
+export async function expectOrder(project, names) {
+  const before = await predecessorsIn(project);
+  names.slice(1).forEach((name, index) => expect([...before(name)]).toContain(names[index]));
 }

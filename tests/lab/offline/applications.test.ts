@@ -9,6 +9,7 @@ import { Bench, eventually, report } from "../../support/bench";
 import { withEdit } from "../../support/edits";
 import { dockerSave } from "../../support/images";
 import { methodOr } from "../../support/layouts";
+import { move } from "../../support/moves";
 import { ROOT, needing, shared } from "../../support/needs";
 import { changesIn, configOf, refused, succeed } from "../../support/project";
 import { startRegistry } from "../../support/registry";
@@ -232,6 +233,16 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
     expect(await answerOf("theirs", "hello")).toBe(`Hello from ${address}/slipway`);
     expect(await imagesIn("theirs")).toContain(`${address}/slipway/team/hello:1@`);
     await bench.expectNoChanges();
+  });
+
+  test("new names and parents for the components leave the objects there", async () => {
+    const objects = () => kubectl("-n theirs get all,secrets,configmaps -o 'jsonpath={..metadata.uid}'");
+    const before = await objects();
+    move(bench, ["KubeCluster", "ImageRegistry", "Modules"], { suffix: "-2", parent: "own:index:Site" });
+    await succeed(bench.up());
+    move(bench, []);
+    await succeed(bench.up());
+    expect(await objects()).toBe(before);
   });
 
   test("destroy leaves that cluster's own objects alone, and no secret was shown", async () => {

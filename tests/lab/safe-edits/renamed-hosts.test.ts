@@ -1,25 +1,34 @@
+import { join } from "node:path";
 import { startTimes } from "../../support/bench";
 import { LAST_RELEASE, installLastRelease, installThisRelease } from "../../support/last-release";
 import { ADDRESS, openCluster, setHosts } from "../../support/layouts";
 import { COMPONENTS, essentialsOf, exportState, importState, move, startWorkload, urnOf } from "../../support/moves";
-import { needing } from "../../support/needs";
+import { ROOT, needing } from "../../support/needs";
 import { changesIn, refused, succeed } from "../../support/project";
 
 const HOSTS = [ADDRESS.m1, ADDRESS.w1];
+const APPLICATIONS = {
+  "slipway:registry": { password: "a password", persistence: { node: "m1" } },
+  "slipway:modules": { directory: join(ROOT, "examples/modules"), install: ["greetings"], namespace: "apps" },
+};
 const PARENT = { parent: "own:index:Site" };
 
 needing("root")(`components of a cluster on existing hosts that ${LAST_RELEASE} built`, () => {
   let bench, essentials, oldState;
-  const expectAsBefore = async () => expect(await essentialsOf(bench, HOSTS)).toEqual(essentials);
+  const essentialsNow = async () => ({
+    ...(await essentialsOf(bench, HOSTS)),
+    registry: await succeed(bench.pulumi("stack", "output", "registry")),
+  });
+  const expectAsBefore = async () => expect(await essentialsNow()).toEqual(essentials);
   const slipwaysFiles = () =>
     bench.on(ADDRESS.m1, "cd /var/lib/slipway; ls . scripts; cat steps/* /etc/kubernetes/pki/*.{crt,pub} | sha256sum");
 
   beforeAll(async () => {
-    bench = await openCluster(["m1", "w1"], { method: "binary" });
+    bench = await openCluster(["m1", "w1"], { method: "binary" }, APPLICATIONS, true);
     bench.configure(await installLastRelease(bench));
     await succeed(bench.up());
     await startWorkload(bench, "w1");
-    [essentials, oldState] = [await essentialsOf(bench, HOSTS), await exportState(bench)];
+    [essentials, oldState] = [await essentialsNow(), await exportState(bench)];
     installThisRelease(bench);
   });
   afterAll(() => bench.close());
@@ -74,6 +83,7 @@ needing("root")(`components of a cluster on existing hosts that ${LAST_RELEASE} 
 
   test("a host that leaves in the run that renames them again is wiped, and no other", async () => {
     move(bench, []);
+    await bench.kubectl("delete", "pod", "web");
     setHosts(bench, "m1");
     await succeed(bench.up());
     await bench.on(ADDRESS.w1, "test ! -e /var/lib/slipway -a ! -e /var/lib/kubelet");

@@ -37,7 +37,9 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
   ])("%s leaves the VMs and the cluster as they were", async (_, how, deletion) => {
     const vms = structuredClone(pve.vms);
     move(bench, COMPONENTS, how);
-    expect(changesIn(await succeed(bench.up()))).toContain(deletion);
+    const changes = changesIn(await succeed(bench.up()));
+    expect(changes).toContain(deletion);
+    expect(changes.filter((change) => change.endsWith(".qcow2"))).toEqual([]);
     expect(pve.vms).toEqual(vms);
     await expectAsBefore();
   });
