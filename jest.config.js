@@ -5,4 +5,4 @@ const project = (name) => ({
   setupFilesAfterEnv: ["<rootDir>/tests/support/setup.ts"],
 });
 
-module.exports = { projects: ["unit", "engine", "lab", "conformance"].map(project) };
+module.exports = { projects: ["unit", "engine", "lab", "soak", "conformance"].map(project) };

@@ -4,11 +4,13 @@ const { Agent, request } = require("node:https");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { parse } = require("yaml");
 
-const [server, prefix, kubeconfig] = process.argv.slice(2);
+const [givenServer, prefix, kubeconfig] = process.argv.slice(2);
+let server;
 
 /** Read again after a failure, as a person would after a rotation. */
 function logIn() {
   const { clusters, users } = parse(readFileSync(kubeconfig, "utf8"));
+  server = givenServer || clusters[0].cluster.server;
   const decode = (text) => Buffer.from(text, "base64");
   return new Agent({
     keepAlive: true,

@@ -5,6 +5,7 @@ import { launch } from "./project";
 
 /**
  * Starts a client that writes without pause.
+ * @param server If it is empty, the client goes where its kubeconfig says.
  * @param from The machine in whose network it runs, if not in the lab's own.
  * @param loginOf The control plane whose admin.conf it follows, if not the stack's kubeconfig.
  */
