@@ -16,6 +16,8 @@ const HEALTH_CHECKS = `
 
 function haproxy(cluster: Cluster, holdsVirtualIp: boolean): HostFile[] {
   const servers = withRole(cluster, "control-plane");
+  // Each retry of one server takes a second, and a kubelet repeats a failed GET ten times before it starts a static pod.
+  const retries = servers.length > 1 ? 3 : 0;
   const content = `global
   user haproxy
   maxconn 4000
@@ -28,7 +30,7 @@ listen api
   balance leastconn
   option tcpka
   option redispatch 1
-  retries 3
+  retries ${retries}
   timeout connect 1s
   timeout client 12h
   timeout server 12h

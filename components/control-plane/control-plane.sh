@@ -2,6 +2,9 @@
 # Runs the API server and, once that is ready, the controller manager and the scheduler.
 source "${0%/*}/step.sh"
 source "$scripts/static-pods.sh"
+source "$scripts/dry-start.sh"
+declare wait_factor
+declare -a on_trial
 
 is_ready() {
   if [[ $1 == kube-apiserver ]]; then
@@ -17,10 +20,13 @@ start() {
 
 is_serving() { if [[ ${setting[method]} == kubeadm ]]; then static_pod_is_ready "$1"; else is_ready "$1"; fi; }
 
-# await PROGRAM [COMMAND...]
+# await PROGRAM [COMMAND...]. On trial the cluster is without it meanwhile, so only a host that is at work gets as long.
 await() {
   (($# > 1)) || set -- "$1" is_serving "$1"
-  if [[ ${setting[method]} == kubeadm ]]; then wait_for 300 "$1" "" "${@:2}"; else wait_for 180 "$1" "$1.service" "${@:2}"; fi
+  local seconds=180 service=$1.service wait_factor=$wait_factor
+  if [[ ${setting[method]} == kubeadm ]]; then seconds=300 service=; fi
+  if is_on_trial; then seconds=$((seconds / 4)) wait_factor=$((wait_factor * 4)); fi
+  wait_for "$seconds" "$1" "$service" "${@:2}"
 }
 
 all_are_ready() { is_ready kube-apiserver && is_ready kube-controller-manager && is_ready kube-scheduler; }
@@ -44,10 +50,13 @@ keep_api_server() {
   fi
 }
 
-# A controller manager answers before it leads, and reads much of its configuration only then.
-has_new_controllers() {
-  is_on_trial && [[ -n ${setting[leader-elect]:-} ]] &&
-    changed_files | grep -xFf <(files_of kube-controller-manager | sed "s|^$work/stage|/etc/kubernetes|") >/dev/null
+has_new_files() {
+  is_on_trial && changed_files | grep -xFf <(files_of "$1" | sed "s|^$work/stage|/etc/kubernetes|") >/dev/null
+}
+
+api_server_restarts() {
+  ((${#on_trial[@]} > 0)) || return
+  if [[ ${setting[method]} == kubeadm ]]; then is_new_static_pod kube-apiserver; else needs_start kube-apiserver.service; fi
 }
 
 controllers_lead() { is_serving kube-controller-manager && controllers_work; }
@@ -61,6 +70,7 @@ make_directory "${setting[audit-log]%/*}"
 own log "${setting[audit-log]}"
 write_given_files
 if [[ ${setting[method]} == kubeadm ]]; then make_manifests; fi
+if api_server_restarts; then dry_start_api_server; fi
 
 # From here on the cluster holds data that depends on these settings, even if this run fails.
 keep settled.json "${setting[settled]}"
@@ -72,7 +82,10 @@ keep_api_server
 # Started any earlier, a controller manager can exit because its role does not exist yet.
 for program in kube-controller-manager kube-scheduler; do start "$program"; done
 for program in kube-controller-manager kube-scheduler; do await "$program"; done
-if has_new_controllers; then await kube-controller-manager controllers_lead; fi
+# A controller manager answers before it leads, and reads much of its configuration only then.
+if [[ -n ${setting[leader-elect]:-} ]] && has_new_files kube-controller-manager; then
+  await kube-controller-manager controllers_lead
+fi
 end_trial
 if [[ ${setting[method]} == kubeadm ]]; then wait_for 90 "kubeadm to upload its configuration" "" upload_configuration; fi
 finish

@@ -35,10 +35,19 @@ function units(cluster: Cluster, host: Host, repeated: readonly string[]): HostF
 const holdsUsualLease = (flags: Text): boolean =>
   flags["leader-elect"] === "true" && !Object.keys(flags).some((name) => name.startsWith("leader-elect-resource-name"));
 
+/** With this gate, which is on from 1.36, an API server opens etcd before it has read its admission plugins' files. */
+const PEER_PROXY = "UnknownVersionInteroperabilityProxy";
+
+function dryStartFlags(flags: readonly string[]): string[] {
+  const needsPeerProxy = flags.some((flag) => flag.startsWith("--peer-") || flag.includes(PEER_PROXY));
+  return [...flags, ...(needsPeerProxy ? [] : [`--feature-gates=${PEER_PROXY}=false`])];
+}
+
 export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host): StepSpec {
   const { method, apiServer } = cluster.kubernetes;
   const settled: Settled = { settings: fixedSettings(cluster), versions, generation: cluster.pki.generation };
   const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
+  const flags = controlPlaneFlags(cluster, host);
   const earlierIssuers = issuersOf(cluster, record)
     .slice(1)
     .map((issuer) => `--service-account-issuer=${issuer}`);
@@ -47,9 +56,10 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
     settings: {
       method,
       version: versions.kubernetes,
-      "leader-elect": holdsUsualLease(controlPlaneFlags(cluster, host)["kube-controller-manager"]) ? "yes" : undefined,
+      "leader-elect": holdsUsualLease(flags["kube-controller-manager"]) ? "yes" : undefined,
       port: String(apiServerPort(cluster)),
       "audit-log": apiServer.audit.path,
+      "dry-start-flag": dryStartFlags([...flagsOf(flags["kube-apiserver"]), ...earlierIssuers]),
       settled: JSON.stringify(settled),
       ...downloadSettings(cluster, programs),
     },

@@ -23,6 +23,13 @@ pull_images() {
   done <"$work/images"
 }
 
+stamp_digest() {
+  local name=${1##*/}
+  name=${name%.yaml}
+  digest[$name]=$(files_named_in "$1" | xargs cat "$1" | sha256sum | cut -c -16)
+  sed -i "s/@digest@/${digest[$name]}/" "$1"
+}
+
 make_manifests() {
   local path
   # A patch that is no longer wanted stays in place until the step ends.
@@ -30,19 +37,19 @@ make_manifests() {
     [[ $path != /etc/kubernetes/kubeadm.yaml && $path != /etc/kubernetes/patches/* ]] || install -D "$path" "$work/stage/${path#/etc/kubernetes/}"
   done
   staged_kubeadm control-plane all >"$work/said" 2>&1 || fail "kubeadm cannot write the manifests: $(<"$work/said")"
+  for path in "$work"/stage/manifests/*.yaml; do stamp_digest "$path"; done
   pull_images
 }
 
 # Each start of a container has a log of its own.
 logs_of() { find /var/log/pods -path "/var/log/pods/kube-system_$1-*/$1/*" -name '*.log' 2>/dev/null || true; }
 
+is_new_static_pod() { ! cmp -s {"$work/stage",/etc/kubernetes}"/manifests/$1.yaml"; }
+
 place_static_pod() {
-  local manifest=$work/stage/manifests/$1.yaml
-  digest[$1]=$(files_named_in "$manifest" | xargs cat "$manifest" | sha256sum | cut -c -16)
-  sed -i "s/@digest@/${digest[$1]}/" "$manifest"
   logs_of "$1" >"$work/$1.logs"
   touch "$work/$1.starts"
-  place 600 "/etc/kubernetes/manifests/$1.yaml" "$manifest"
+  place 600 "/etc/kubernetes/manifests/$1.yaml" "$work/stage/manifests/$1.yaml"
 }
 
 has_digest() { grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "${@:2}"; }

@@ -36,6 +36,11 @@ count_ready() { list_pods --namespace "$namespace" | awk -v controller="$control
 
 is_replaced() { (($(count_ready) >= ready)); }
 
+has_old_pods() {
+  list_pods --namespace "$namespace" >"$work/now" || return 0
+  grep "^$controller " "$pods" | cut -d ' ' -f 4 | grep -Ff - "$work/now" >/dev/null
+}
+
 # An eviction keeps to the disruption budgets, and the next waits for a new pod to be Ready.
 restart_pods_of() {
   local controller=$1 namespace name uid ready pods=$work/pods
@@ -45,9 +50,10 @@ restart_pods_of() {
     ready=$(count_ready)
     wait_for "${setting[seconds]}" "the pod $namespace/$name to be evicted, which a disruption budget may block" "" is_evicted
     [[ $controller != "$uid" ]] || continue
-    # The controller may be a Job that has ended meanwhile, or may have scaled down.
-    (wait_for "${setting[seconds]}" "a new pod" "" is_replaced) &>/dev/null ||
-      echo "No Ready pod has taken the place of $namespace/$name."
+    (wait_for "${setting[seconds]}" "a new pod" "" is_replaced) &>/dev/null && continue
+    # With none left to protect, the controller may be a Job that has ended meanwhile.
+    has_old_pods || return 0
+    fail "no Ready pod has taken the place of $namespace/$name, so the other pods of its controller were left running."
   done < <(grep "^$controller " "$pods")
 }
 

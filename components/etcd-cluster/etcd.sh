@@ -7,6 +7,12 @@ reloaded="/etc/etcd/pki/member.crt /etc/etcd/pki/member.key /usr/local/lib/slipw
 
 has_data() { [[ -n $(ls "$data/member/wal" 2>/dev/null) ]]; }
 
+# The folder itself is made by the first snapshot, so that a wipe before that leaves none.
+can_make_files_in() {
+  local probe
+  if [[ -e $1 ]]; then probe=$(mktemp "$1/.slipway.XXXXXX") && rm "$probe"; else can_make_files_in "$(dirname "$1")"; fi
+}
+
 # first_start STATE MEMBERS
 first_start() {
   printf 'ETCD_INITIAL_CLUSTER_STATE=%s\nETCD_INITIAL_CLUSTER=%s\nETCD_INITIAL_CLUSTER_TOKEN=%s\n' "$1" "$2" "${setting[cluster]}" >"$work/env"
@@ -71,6 +77,8 @@ has_data || [[ -n $note ]] || fail "$data holds no etcd data, and etcd is never 
 if ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
   fail "systemd cannot read \"${setting[schedule]}\". Correct slipway:etcd.backup.schedule."
 fi
+can_make_files_in "${setting[snapshots]}" 2>"$work/said" ||
+  fail "no snapshot could be saved in ${setting[snapshots]}: $(<"$work/said"). Correct slipway:etcd.backup.directory."
 # A new version may have changed the data, so only settings are ever rolled back.
 if [[ -z $note ]] && grep -qsxF "${setting[version]}" "$state/installed/etcd"; then begin_trial etcd.service is_healthy "$address"; fi
 own_tree "$data"

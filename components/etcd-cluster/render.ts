@@ -111,6 +111,7 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       peer: members.filter((member) => member.name !== host.name).map((member) => member.address),
       founders: initialCluster(members),
       schedule: backup?.schedule,
+      snapshots: backup?.directory,
       user,
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },

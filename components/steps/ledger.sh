@@ -21,6 +21,7 @@ undo() {
       systemctl disable --quiet "$value" 2>/dev/null || true
       systemctl stop "$value" 2>/dev/null || true
       systemctl reset-failed "$value" 2>/dev/null || true
+      rm -f "/var/lib/systemd/timers/stamp-$value"
       ;;
     file)
       rm -f "${value%/*}/.${value##*/}".slipway-*

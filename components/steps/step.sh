@@ -2,7 +2,7 @@
 # What every step begins and ends with: its arguments, the locks, the ownership check and the record of its work.
 set -Eeuo pipefail
 shopt -s inherit_errexit nullglob
-export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+export CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS=1 LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 # Hardened images set a tight umask, and proxies in /etc/environment would swallow traffic inside the cluster.
 umask 022
 unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY

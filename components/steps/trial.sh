@@ -87,6 +87,8 @@ put_files_back() {
   local path staged
   while read -r path; do
     staged=${path%/*}/.${path##*/}.slipway-$step
+    # A kubelet that still has a static pod when it meets the successor looks again only after 10 to 15 seconds.
+    if [[ $path == /etc/kubernetes/manifests/* ]] && ! cmp -s "$trial/old$path" "$path"; then rm -f "$path" && sleep 3; fi
     if [[ -e $trial/old$path ]]; then
       cp -a "$trial/old$path" "$staged" && sync "$staged" && mv -fT "$staged" "$path" && relabel "$path"
     else

@@ -36,6 +36,9 @@ function unknownPlugin(key: string, name: string, release: Release): Problem[] {
 
 function* admission({ apiServer }: Cluster["kubernetes"], release: Release): Iterable<Problem> {
   for (const name of apiServer.admissionPlugins) yield* unknownPlugin(PLUGINS, name, release);
+  if (apiServer.admissionPlugins.includes("AlwaysDeny")) {
+    yield keyProblem(PLUGINS, "with AlwaysDeny nothing could be written, not even a node's status", "Take it out");
+  }
   const key = flagKey("disable-admission-plugins");
   for (const name of itemsOf(apiServer.extraArgs["disable-admission-plugins"])) {
     yield* unknownPlugin(key, name, release);

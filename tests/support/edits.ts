@@ -9,7 +9,15 @@ export const CRASHING_FLAGS = [
   { "audit-policy-file": "/etc/passwd" },
   { "admission-control-config-file": "/etc/passwd" },
   { "service-account-jwks-uri": "http://keys.example.com" },
+  { "oidc-ca-file": "/etc/passwd", "oidc-issuer-url": "https://login.example.com", "oidc-client-id": "cluster" },
+  { "bind-address": "10.6.0.99" },
 ];
+
+/** HTTP/2 needs another cipher, which the API server notices only after it has opened etcd. */
+export const LATE_CRASHING_FLAG = { "tls-cipher-suites": "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384" };
+
+export const rolledBack = (programs) =>
+  new RegExp(`the change of ${programs}[\\w -]* was rolled back, and the old settings serve again`);
 
 /** Does the work with the edit in the stack file. */
 export async function withEdit(bench, edit, work) {

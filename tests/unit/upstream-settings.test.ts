@@ -166,6 +166,7 @@ describe("flags", () => {
       "kube-scheduler has no feature gate",
     ],
     [{ apiServer: { admissionPlugins: "PodResizeValidator" } }, "which has it"],
+    [{ apiServer: { admissionPlugins: "alwaysdeny" } }, "nothing could be written"],
     [{ apiServer: { admissionPlugins: "PodSecurityPolicy" } }, "Use PodSecurity"],
     [apiFlags({ "disable-admission-plugins": "Prioritty" }), "Write Priority"],
     [apiFlags({ "disable-admission-plugins": "NodeRestriction" }), "which Slipway enables"],

@@ -1,21 +1,29 @@
 import { eventually, report, startTimes, webPod } from "../../support/bench";
-import { CRASHING_FLAGS, failedUp, ofApiServer, refusedPreview, withEdit } from "../../support/edits";
+import { failedUp, refusedPreview, rolledBack } from "../../support/edits";
 import { ADDRESS, OLD_VERSIONS, expectWhole, methodOr, openCluster, statusOf } from "../../support/layouts";
 import { needing } from "../../support/needs";
-import { changesIn, refused, succeed } from "../../support/project";
-import { whileWriting } from "../../support/writer";
+import { refused, succeed } from "../../support/project";
 
 const method = methodOr("binary");
 const NODES = ["m1", "w1"];
-const server = `https://${ADDRESS.m1}:6443`;
-const rolledBack = (programs) =>
-  new RegExp(`the change of ${programs}[\\w -]* was rolled back, and the old settings serve again`);
 
-needing("root")(`edits that fail on a cluster of one control plane under ${method}`, () => {
+needing("root")(`programs that fail on a cluster of two nodes under ${method}`, () => {
   let bench;
   const allStartTimes = () => Promise.all(NODES.map((name) => startTimes(bench.machine(ADDRESS[name]))));
-  const isReady = () => bench.kubectl("get", "--raw", "/readyz");
   const expectAsBefore = () => eventually(() => expectWhole(bench, ["m1"]));
+
+  /** No more than one node is ever NotReady, and none stays so. */
+  async function failedWithNodesReady(edit) {
+    const status = `jsonpath={.metadata.name} {.status.conditions[?(@.type=="Ready")].status}{"\\n"}`;
+    const watch = bench.launch(["kubectl", "get", "nodes", "--watch", "-o", status]);
+    await eventually(() => expect(watch.result.stdout).toContain("m1 True\nw1 True\n"));
+    const said = await failedUp(bench, edit);
+    await eventually(async () => expect(await bench.readyNodes()).toEqual(NODES));
+    expect(watch.child.exitCode).toBeNull();
+    watch.child.kill();
+    expect(new Set(watch.result.stdout.match(/^\w+(?= (False|Unknown))/gm)).size).toBeLessThan(2);
+    return said;
+  }
 
   beforeAll(async () => {
     bench = await openCluster(NODES, { method, version: OLD_VERSIONS.kubernetes, endpoint: {} });
@@ -23,60 +31,9 @@ needing("root")(`edits that fail on a cluster of one control plane under ${metho
   });
   afterAll(() => bench.close());
 
-  test("a missing file and a misspelt mode are refused at preview", async () => {
-    expect(await refusedPreview(bench, ofApiServer({ "audit-policy-file": "/missing" }))).toContain(
-      "m1: it has no file /missing, which slipway:kubernetes.apiServer.extraArgs.audit-policy-file names",
-    );
-    expect(await refusedPreview(bench, ofApiServer({ "authorization-mode": "Nod" }))).toContain("Node");
-  });
-
-  test.each(CRASHING_FLAGS)("%j is rolled back, and the API serves when up has failed", async (flags) => {
-    await whileWriting(bench, { server, what: `${method}: ${Object.keys(flags)}`, limit: 30 }, async () => {
-      expect(await failedUp(bench, ofApiServer(flags))).toMatch(rolledBack("kube-apiserver"));
-      await isReady();
-    });
-  });
-
-  test("so is an upgrade with such a flag, and after the revert nothing restarts", async () => {
-    const edit = ofApiServer(CRASHING_FLAGS[0]);
-    edit["slipway:kubernetes"].version = "1.34.3";
-    expect(await failedUp(bench, edit)).toMatch(rolledBack("kube-apiserver"));
-    expect(await bench.kubectl("get", "--raw", "/version")).toContain(OLD_VERSIONS.kubernetes);
-    await eventually(async () => expect((await statusOf(bench)).problems).toEqual([]));
-    const before = await allStartTimes();
-    await succeed(bench.up());
-    expect(await allStartTimes()).toEqual(before);
-    await bench.expectNoChanges();
-  });
-
-  test("a controller manager that fails only once it leads is rolled back", async () => {
-    const edit = { "slipway:kubernetes": { controllerManager: { extraArgs: { "root-ca-file": "/etc/passwd" } } } };
-    expect(await failedUp(bench, edit)).toMatch(rolledBack("kube-controller-manager"));
-    await succeed(bench.up());
-    await expectAsBefore();
-  });
-
-  test("a host whose step is killed in the middle goes back by itself", async () => {
-    await withEdit(bench, ofApiServer(CRASHING_FLAGS[0]), async () => {
-      const up = bench.up();
-      const file = method === "binary" ? "/etc/systemd/system/kube-apiserver.service" : "/etc/kubernetes/manifests/*";
-      await bench.on(
-        ADDRESS.m1,
-        `until grep -qs /etc/passwd ${file}; do sleep 0.2; done
-        sleep 2
-        pkill -KILL -f '^(sshd: root|bash .*/control-plane.sh)'`,
-      );
-      expect(await refused(up)).not.toContain("was rolled back");
-    });
-    await eventually(() => bench.on(ADDRESS.m1, "test ! -e /var/lib/slipway/trials/control-plane"));
-    await eventually(isReady, 30);
-    expect(changesIn(await succeed(bench.up()))).not.toContain("updated cluster-m1-control-plane");
-    expect(await bench.on(ADDRESS.m1, "find /etc/systemd -name 'slipway-rollback*'")).toBe("");
-  });
-
   test("a kubelet that crashes is rolled back on the first node, and the second is not touched", async () => {
     const [, worker] = await allStartTimes();
-    const said = await failedUp(bench, {
+    const said = await failedWithNodesReady({
       "slipway:kubernetes": { kubelet: { config: { cpuManagerPolicy: "static" } } },
     });
     expect(said).toMatch(rolledBack("kubelet"));
@@ -95,11 +52,27 @@ needing("root")(`edits that fail on a cluster of one control plane under ${metho
       systemctl daemon-reload`,
     );
     const registries = { "broken.example": { username: "someone", password: "some password" } };
-    expect(await failedUp(bench, { "slipway:containerd": { registries } })).toMatch(
+    expect(await failedWithNodesReady({ "slipway:containerd": { registries } })).toMatch(
       rolledBack("slipway-kernel containerd"),
     );
     await bench.on(ADDRESS.m1, `rm -r ${dropIn}; systemctl daemon-reload`);
     await expectAsBefore();
+  });
+
+  // No key of the stack breaks these at will. So the step repairs an edited file, without which the program then fails.
+  test.each(["etcd", "slipway-haproxy", "flanneld", "kube-proxy"])("so is %s", async (name) => {
+    const unit = `/etc/systemd/system/${name}.service`;
+    await bench.on(
+      ADDRESS.m1,
+      `echo '# edited' >>${unit}
+      mkdir ${unit}.d
+      printf '[Service]\\nExecStartPre=/bin/grep -q edited ${unit}\\n' >${unit}.d/fault.conf
+      systemctl daemon-reload`,
+    );
+    expect(await failedUp(bench, {})).toMatch(rolledBack(name));
+    await bench.on(ADDRESS.m1, `systemctl is-active ${name}; rm -r ${unit}.d; systemctl daemon-reload`);
+    await succeed(bench.up());
+    expect(await eventually(() => bench.readyNodes())).toEqual(NODES);
   });
 
   test("so is a CoreDNS whose image is not to be had", async () => {
@@ -112,25 +85,11 @@ needing("root")(`edits that fail on a cluster of one control plane under ${metho
 
   test("no node is pointed at an endpoint that does not answer, and the proxies go last for one that does", async () => {
     const at = (address) => ({ "slipway:kubernetes": { endpoint: { address } } });
-    expect(await failedUp(bench, at("10.6.0.99"))).toContain("the API does not answer at https://10.6.0.99:6443");
+    expect(await failedWithNodesReady(at("10.6.0.99"))).toContain("the API does not answer at https://10.6.0.99:6443");
     expect(await bench.readyNodes()).toEqual(NODES);
     bench.configure(at(ADDRESS.m1));
     await succeed(bench.up());
     expect((await allStartTimes()).flat().filter((line) => line.startsWith("haproxy"))).toEqual([]);
-    await expectAsBefore();
-  });
-
-  test("tokens of the old issuer stay valid under a new one", async () => {
-    const token = () => bench.kubectl("create", "token", "default");
-    const before = await token();
-    bench.configure(ofApiServer({ "service-account-issuer": "https://issuer.example.com" }));
-    await succeed(bench.up());
-    const after = await token();
-    expect(JSON.parse(Buffer.from(after.split(".")[1], "base64url")).iss).toBe("https://issuer.example.com");
-    for (const each of [before, after]) {
-      const curl = `curl -sfk -H 'Authorization: Bearer ${each}' ${server}/apis`;
-      expect(await bench.on(ADDRESS.w1, curl)).toContain("APIGroupList");
-    }
     await expectAsBefore();
   });
 

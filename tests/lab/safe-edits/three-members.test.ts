@@ -1,6 +1,7 @@
 import { eventually } from "../../support/bench";
-import { CRASHING_FLAGS, failedUp, ofApiServer } from "../../support/edits";
+import { LATE_CRASHING_FLAG, failedUp, ofApiServer } from "../../support/edits";
 import { ADDRESS, SERVER, expectWhole, methodOr, openCluster } from "../../support/layouts";
+import { expectOrder, predecessorsIn } from "../../support/moves";
 import { needing } from "../../support/needs";
 import { succeed } from "../../support/project";
 import { whileWriting } from "../../support/writer";
@@ -33,17 +34,35 @@ needing("root")(`edits and restores of three control planes under ${method}`, ()
   });
   afterAll(() => bench.close());
 
+  test("the state orders the stages of an install, and a destroy's deletes", async () => {
+    for (const name of MEMBERS) {
+      const [wipe, claim, prepare, etcd, controlPlane] = ["wipe", "claim", "prepare", "etcd", "control-plane"].map(
+        (step) => `${name}-${step}`,
+      );
+      await expectOrder(bench, [wipe, "teardown", claim, prepare, etcd, "etcd-ready", controlPlane, "dns", "protect"]);
+      await expectOrder(bench, [prepare, `${name}-runtime`, `${name}-kubelet`, "join", `${name}-kube-proxy`, "dns"]);
+    }
+  });
+
   test("a flag that crashes stops at the first, and the API is hardly away", async () => {
     await whileWriting(
       bench,
       { server: SERVER, what: `${method}: a bad flag on three control planes`, limit: 5 },
       async () => {
-        const said = await failedUp(bench, ofApiServer(CRASHING_FLAGS[0]));
+        const said = await failedUp(bench, ofApiServer(LATE_CRASHING_FLAG));
         expect(new Set(said.match(/m\d: the change of kube-apiserver/g)).size).toBe(1);
       },
     );
     await succeed(bench.up());
     await expectWhole(bench, MEMBERS);
+  });
+
+  test("the state orders programs that serve one host after the other", async () => {
+    for (const step of ["etcd", "control-plane", "kubelet"]) {
+      const before = await predecessorsIn(bench);
+      const steps = MEMBERS.map((name) => `${name}-${step}`);
+      expect(steps.map((each) => steps.filter((other) => before(each).has(other)).length).sort()).toEqual([0, 1, 2]);
+    }
   });
 
   test("two members that were off during a restore do not serve the old cluster", async () => {
