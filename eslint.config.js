@@ -1,4 +1,6 @@
+const { existsSync, readFileSync } = require("node:fs");
 const { dirname, relative, resolve } = require("node:path");
+const { preProcessFile } = require("typescript");
 const js = require("@eslint/js");
 const globals = require("globals");
 const ts = require("typescript-eslint");
@@ -8,6 +10,8 @@ const MAY_IMPORT = {
   "core/config": [],
   "core/plan": ["core/config"],
   "core/inspect": ["core/config", "core/plan"],
+  "core/steps": ["core/config", "core/plan", "core/inspect"],
+  "core/supply": ["core/config", "core/plan", "core/inspect", "core/steps"],
   components: ["core"],
   stacks: ["core", "components"],
   lab: ["core", "components", "package.json"],
@@ -15,6 +19,34 @@ const MAY_IMPORT = {
 };
 const BARRED_PACKAGES = { core: /^@pulumi\//, "core/plan": /^(node:)?(fs|net|child_process|https?|dns)\b|^ssh2$/ };
 const isIn = (path, folder) => path === folder || path.startsWith(`${folder}/`);
+
+const imports = new Map();
+
+/** The project's TypeScript files that a file imports or requires, be it only for their types. */
+function importsOf(file) {
+  if (!imports.has(file)) {
+    const names = preProcessFile(readFileSync(file, "utf8"), true, true).importedFiles.map(({ fileName }) => fileName);
+    const paths = names.filter((name) => name.startsWith(".")).map((name) => resolve(dirname(file), name));
+    imports.set(
+      file,
+      paths.flatMap((path) => [`${path}.ts`, `${path}/index.ts`].find(existsSync) ?? []),
+    );
+  }
+  return imports.get(file);
+}
+
+const noCircles = {
+  create: (context) => ({
+    Program(node) {
+      const chains = new Map(importsOf(context.filename).map((file) => [file, [file]]));
+      for (const [file, chain] of chains) {
+        for (const next of importsOf(file)) if (!chains.has(next)) chains.set(next, [...chain, next]);
+      }
+      const circle = chains.get(context.filename)?.map((file) => relative(__dirname, file));
+      if (circle) context.report({ node, message: `It imports itself, by way of ${circle.join(", ")}` });
+    },
+  }),
+};
 
 const importTable = {
   create(context) {
@@ -41,9 +73,10 @@ module.exports = [
   { languageOptions: { globals: { ...globals.node, ...globals.jest } } },
   {
     files: ["**/*.ts"],
-    plugins: { slipway: { rules: { "import-table": importTable } } },
+    plugins: { slipway: { rules: { "import-table": importTable, "no-circles": noCircles } } },
     rules: {
       "slipway/import-table": "error",
+      "slipway/no-circles": "error",
       "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
     },
   },

@@ -1,14 +1,16 @@
 import { Refusal } from "./core/config";
-import { labProvider } from "./lab";
 import { external } from "./stacks/external";
 import { kubernetes } from "./stacks/kubernetes";
 import { openshift } from "./stacks/openshift";
 import { proxmoxProvider } from "./stacks/proxmox";
 import { runErrorOf } from "./stacks/refusal";
 import { loadStack } from "./stacks/site";
-import { survey } from "./stacks/survey";
+import { survey, type MachineProvider } from "./stacks/survey";
 
 const NAME = "cluster";
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack in the lab loads the lab's code.
+const labProvider: MachineProvider = (...given) => (require("./lab") as typeof import("./lab")).labProvider(...given);
 
 export = async function main(): Promise<object> {
   try {

@@ -24,20 +24,20 @@ interface State {
 
 /** The hosts know better than the backup what has happened since. */
 async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<ClusterRecord> {
-  const { sightings } = await lookAt({ ...stack, record });
+  const { inspections } = await lookAt({ ...stack, record });
   const foreign = stack.cluster.hosts.flatMap((host) => {
-    const facts = factsOf(sightings, host.name);
+    const facts = factsOf(inspections, host.name);
     return (facts && ownershipProblem(host, facts, record.clusterId)) ?? [];
   });
   if (foreign.length > 0) throw new Refusal(foreign);
-  const settled = allFacts(sightings).flatMap((facts) => facts.settled ?? []);
+  const settled = allFacts(inspections).flatMap((facts) => facts.settled ?? []);
   const newer = settled.find(({ generation }) => generation !== record.generation);
   if (newer) {
     const what = `it has CAs of generation ${record.generation}, but the cluster has ${newer.generation}`;
     refuse("the backup", what, "Give one that was taken after the rotation");
   }
-  const claimed = allFacts(sightings).filter((facts) => facts.marker).length;
-  console.log(`${claimed} of ${stack.cluster.hosts.length} hosts carry the mark of cluster ${record.clusterId}.`);
+  const claimed = allFacts(inspections).filter((facts) => facts.ownerFile).length;
+  console.log(`${claimed} of ${stack.cluster.hosts.length} hosts belong to cluster ${record.clusterId}.`);
   return { ...record, versions: settled[0]?.versions ?? record.versions };
 }
 

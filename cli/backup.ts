@@ -1,8 +1,8 @@
 import { createWriteStream, existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { snapshotDirectory } from "../components/errands/calls";
-import { runCall } from "../components/errands/errand";
+import { snapshotDirectory } from "../components/operations/calls";
+import { runCall } from "../core/steps/operation";
 import { refuse, withRole } from "../core/config";
 import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
@@ -40,12 +40,12 @@ async function download(route: Route, path: string, target: string): Promise<voi
 
 async function fetchSnapshot(stack: Stack, target: string): Promise<void> {
   const { cluster } = stack;
-  const { sightings, errand } = await lookAt(stack);
-  const host = withRole(cluster, "etcd").find(({ name }) => factsOf(sightings, name)?.etcdMembers)?.name;
-  const route = errand.routes[host ?? ""];
+  const { inspections, operation } = await lookAt(stack);
+  const host = withRole(cluster, "etcd").find(({ name }) => factsOf(inspections, name)?.etcdMembers)?.name;
+  const route = operation.routes[host ?? ""];
   if (host === undefined || route === undefined) refuse("etcd", "no member is healthy", "See slipway status");
   const call = { host, script: "save", settings: { kind: "backup", directory: snapshotDirectory(cluster) } };
-  const said = await withSessions((sessions) => runCall(errand, call, sessions));
+  const said = await withSessions((sessions) => runCall(operation, call, sessions));
   await download(route, /@slipway snapshot (.*)/.exec(said)?.[1] ?? "", target);
   if (!(await isWholeSnapshot(target))) refuse(host, "its snapshot arrived damaged", "Try again");
 }

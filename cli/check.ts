@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { chosenModules } from "../components/modules/catalog";
-import { stackProblems } from "../components/stack-checks";
+import { chosenModules } from "../components/applications/modules/catalog";
+import { stackProblems } from "../stacks/checks";
 import {
   configWarnings,
   describe,

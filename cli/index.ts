@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import { messageOf } from "../core/config/problems";
+import { internal } from "./internal";
 import { load } from "./load";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
@@ -128,9 +129,7 @@ lab
   .passThroughOptions()
   .action((command) => load("lab").runWithTools(command));
 
-program
-  .command("internal <verb> [values...]", { hidden: true })
-  .action((verb, values) => load("internal").internal(verb, values));
+program.command("internal <verb> [values...]", { hidden: true }).action((verb, values) => internal(verb, values));
 
 program.parseAsync().catch((error: unknown) => {
   console.error(messageOf(error));

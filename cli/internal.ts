@@ -1,7 +1,7 @@
 /** What resources and the lab run. State holds these command lines, so a verb keeps its name and its input. */
 import { json } from "node:stream/consumers";
-import type { WipeOrder } from "../components/hosts/wipe";
-import type { VmOrder } from "../components/proxmox-vms/actions";
+import type { WipeOrder } from "../core/steps/wipe";
+import type { VmOrder } from "../components/machines/proxmox/actions";
 import type { Subject } from "../core/plan/deletes";
 import type { Machine, MachineOrder } from "../lab/machines";
 import { load } from "./load";
@@ -14,7 +14,7 @@ const isLeaving = (subject: Subject): boolean => load("run").isLeaving(subject);
 const machineAt = (address: string): Machine => new (load("machines").Machine)(new (load("place").Place)(), address);
 
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
-  errand: async () => load("errand").runErrand(await input()),
+  errand: async () => load("operation").runOperation(await input()),
   image: async () => load("crane").pushImage(await input()),
   load: async () => load("images").loadImages(await input()),
   "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),
@@ -53,9 +53,9 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
 export async function internal(verb: string, values: string[]): Promise<void> {
   const action = VERBS[verb];
   if (action === undefined) throw new Error(`This Slipway does not know "${verb}". Upgrade it.`);
-  // With Pulumi gone nobody reads this, and the next run must not meet a second errand.
+  // With Pulumi gone nobody reads this, and the next run must not meet a second operation.
   if (/^(errand|openshift-)/.test(verb)) process.stdout.on("error", () => process.exit(1));
   await action(...values);
-  // The program looks for this in an errand's output, to know that Pulumi did not leave the errand out.
+  // The program looks for this in an operation's output, to know that Pulumi did not leave the operation out.
   if (given?.run !== undefined) console.log(`Done (run ${given.run}).`);
 }

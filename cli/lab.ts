@@ -6,7 +6,7 @@ import { versionsOf } from "../core/config/versions";
 import { Lab, SUDO, removeLab, requireLabHost } from "../lab/lab";
 import { MIRROR_PORT, mirrorSettings, serveMirror } from "../lab/mirror";
 import { Place } from "../lab/place";
-import { isOnPath, runAttached, type Command } from "../lab/run";
+import { isOnPath, runAttached, type Command } from "../core/supply/run";
 import { chooseSource, shellcheckFolder, toolsPath } from "../lab/supply";
 import { registries } from "../lab/supply/registries";
 import { stock, stockOf } from "../lab/supply/stock";

@@ -1,6 +1,6 @@
-import { whileDrained } from "../components/errands/calls";
-import { runErrand, type Call } from "../components/errands/errand";
-import { rebootVm } from "../components/proxmox-vms/actions";
+import { whileDrained } from "../components/operations/calls";
+import { runOperation, type Call } from "../core/steps/operation";
+import { rebootVm } from "../components/machines/proxmox/actions";
 import { Refusal, isNode, refuseIfAny, withRole, type Host } from "../core/config";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { factsOf } from "../core/plan";
@@ -14,11 +14,11 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
     const { cluster, record } = stack;
     const { machines } = cluster;
     const hosts = names.length > 0 ? [...new Set(names.map((name) => hostNamed(cluster, name)))] : cluster.hosts;
-    const { sightings, errand } = await lookAt(stack);
-    const isHealthy = ({ name }: Host): boolean => factsOf(sightings, name)?.healthy ?? false;
+    const { inspections, operation } = await lookAt(stack);
+    const isHealthy = ({ name }: Host): boolean => factsOf(inspections, name)?.healthy ?? false;
     // With one of them down already, the next reboot could be an outage.
-    const vital = cluster.hosts.filter((host) => host.roles.some((role) => role !== "worker"));
-    const ailing = [...new Set([...vital, ...hosts])].filter((host) => !isHealthy(host));
+    const controlPlanesAndEtcd = cluster.hosts.filter((host) => host.roles.some((role) => role !== "worker"));
+    const ailing = [...new Set([...controlPlanesAndEtcd, ...hosts])].filter((host) => !isHealthy(host));
     if (ailing.length > 0) {
       throw new Refusal(
         ailing.map(({ name }) => ({ where: name, what: "it is away or unhealthy", fix: "See slipway status" })),
@@ -28,7 +28,7 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
       cluster,
       hosts.map(({ name }) => name),
     );
-    refuseIfAny(await unmanagedPodProblems(cluster, drained, sightings, (host) => errand.routes[host]));
+    refuseIfAny(await unmanagedPodProblems(cluster, drained, inspections, (host) => operation.routes[host]));
 
     const task = (host: Host): Call[] => {
       const call = (action: string): Call => ({
@@ -46,7 +46,7 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
               {
                 host: host.name,
                 doing,
-                work: () => rebootVm({ access: machines, clusterId: errand.clusterId, host: host.name, vmId }),
+                work: () => rebootVm({ access: machines, clusterId: operation.clusterId, host: host.name, vmId }),
               },
             ]
           : [{ ...call("go"), doing }];
@@ -55,7 +55,7 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
       return isNode(host) ? whileDrained(cluster, from, host.name, work) : work;
     };
     const { waves } = orderOf(hosts, { maxUnavailable: cluster.upgrade.maxUnavailable, isLive: () => true, isHealthy });
-    await runErrand({ ...errand, waves: waves.map((wave) => wave.map(task)) });
+    await runOperation({ ...operation, waves: waves.map((wave) => wave.map(task)) });
     console.log(`Rebooted ${hosts.map(({ name }) => name).join(", ")}.`);
   });
 }

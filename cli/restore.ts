@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
 import { pipeline } from "node:stream/promises";
-import { runErrand, type Call, type Waves } from "../components/errands/errand";
-import { dataOf } from "../components/etcd-cluster/render";
-import { push } from "../components/hosts/push";
-import { invocationOf } from "../components/steps/invocation";
+import { runOperation, type Call, type Waves } from "../core/steps/operation";
+import { dataOf } from "../components/kubernetes/etcd/render";
+import { push } from "../core/steps/push";
+import { invocationOf } from "../core/steps/invocation";
 import { Refusal, messageOf, nodesOf, refuse, withRole, type Host } from "../core/config";
 import { inspectProxmox } from "../core/inspect/proxmox";
 import { factsOf } from "../core/plan";
@@ -50,11 +50,11 @@ async function confirm(question: string): Promise<void> {
   if (answer.trim().toLowerCase() !== "yes") throw new Error("Nothing was touched.");
 }
 
-async function upload(snapshot: string, hosts: readonly Host[], { errand }: Look): Promise<void> {
+async function upload(snapshot: string, hosts: readonly Host[], { operation }: Look): Promise<void> {
   const hash = createHash("sha256");
   await pipeline(createReadStream(snapshot), hash);
   const files = [{ path: snapshot, url: "own/snapshot.db", sum: hash.digest("hex") }];
-  await Promise.all(hosts.flatMap(({ name }) => errand.routes[name] ?? []).map((route) => push({ route, files })));
+  await Promise.all(hosts.flatMap(({ name }) => operation.routes[name] ?? []).map((route) => push({ route, files })));
 }
 
 const on = (hosts: readonly Host[], action: string, doing?: string, more = {}): Call[][] =>
@@ -67,14 +67,16 @@ const on = (hosts: readonly Host[], action: string, doing?: string, more = {}): 
     },
   ]);
 
-const standDown = (hosts: readonly Host[]): Call[][] =>
-  hosts.map(({ name }) => [{ host: name, script: "stand-down", doing: `Stopping the control plane on ${name}` }]);
+const stopControlPlanes = (hosts: readonly Host[]): Call[][] =>
+  hosts.map(({ name }) => [
+    { host: name, script: "stop-control-plane", doing: `Stopping the control plane on ${name}` },
+  ]);
 
 function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], nodes: readonly Host[]): Waves {
   const identity = { members: initialCluster(members), time: String(Math.floor(Date.now() / 1000)) };
   return [
     on(members, "unpack", "Unpacking the snapshot", identity),
-    standDown(controlPlanes),
+    stopControlPlanes(controlPlanes),
     on(members, "stop"),
     on(members, "switch", "Setting the old data aside and starting etcd"),
     on(members, "await"),
@@ -86,12 +88,12 @@ function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], 
 
 /** No host has etcd any more, and installing it is Pulumi's work. The snapshot waits for that on one host. */
 async function leaveSeed(snapshot: string, host: Host, controlPlanes: readonly Host[], look: Look): Promise<void> {
-  const { errand, sightings } = look;
-  const route = errand.routes[host.name] ?? refuse(host.name, "there is no route to it", "Try again");
-  const claim = invocationOf({ clusterId: errand.clusterId, sightings }, host, route, { name: "claim" });
-  await runErrand({ ...errand, waves: [[[{ host: host.name, command: claim.command, input: claim.input() }]]] });
+  const { operation, inspections } = look;
+  const route = operation.routes[host.name] ?? refuse(host.name, "there is no route to it", "Try again");
+  const claim = invocationOf({ clusterId: operation.clusterId, inspections }, host, route, { name: "claim" });
+  await runOperation({ ...operation, waves: [[[{ host: host.name, command: claim.command, input: claim.input() }]]] });
   await upload(snapshot, [host], look);
-  await runErrand({ ...errand, waves: [standDown(controlPlanes), on([host], "seed")] });
+  await runOperation({ ...operation, waves: [stopControlPlanes(controlPlanes), on([host], "seed")] });
   console.log(
     `No host has etcd installed, so the snapshot waits on ${host.name}. Run pulumi up to start etcd from it.`,
   );
@@ -115,28 +117,31 @@ async function withPresentVms(stack: Stack): Promise<Stack> {
 async function restoreFrom(snapshot: string, stack: Stack, options: Options): Promise<void> {
   const { cluster } = stack;
   const look = await lookAt(await withPresentVms(stack));
-  const { sightings, errand } = look;
+  const { inspections, operation } = look;
   const foreign = cluster.hosts.flatMap((host) => {
-    const facts = factsOf(sightings, host.name);
-    return (facts && ownershipProblem(host, facts, errand.clusterId)) ?? [];
+    const facts = factsOf(inspections, host.name);
+    return (facts && ownershipProblem(host, facts, operation.clusterId)) ?? [];
   });
   if (foreign.length > 0) throw new Refusal(foreign);
   const having = (step: string, hosts: readonly Host[]): Host[] =>
-    hosts.filter(({ name }) => factsOf(sightings, name)?.ledgers.includes(step));
+    hosts.filter(({ name }) => factsOf(inspections, name)?.begunSteps.includes(step));
   const wanted = withRole(cluster, "etcd");
-  const members = wanted.filter(({ name }) => factsOf(sightings, name)?.installed.etcd);
+  const members = wanted.filter(({ name }) => factsOf(inspections, name)?.installed.etcd);
   const controlPlanes = having("control-plane", cluster.hosts);
   const first =
-    wanted.find(({ name }) => factsOf(sightings, name)) ??
+    wanted.find(({ name }) => factsOf(inspections, name)) ??
     refuse("etcd", "none of its hosts answers", "Bring one back");
-  for (const [name, sighting] of sightings) {
-    if (sighting.state === "unreachable") console.error(`warning: ${name} is left out: ${sighting.what}.`);
+  for (const [name, inspection] of inspections) {
+    if (inspection.state === "unreachable") console.error(`warning: ${name} is left out: ${inspection.what}.`);
   }
   if (!options.yes) await confirm("The cluster goes back to the snapshot, and its API is away meanwhile.");
 
   if (members.length === 0) return leaveSeed(snapshot, first, controlPlanes, look);
   await upload(snapshot, members, look);
-  await runErrand({ ...errand, waves: restoreCalls(members, controlPlanes, having("kubelet", nodesOf(cluster))) });
+  await runOperation({
+    ...operation,
+    waves: restoreCalls(members, controlPlanes, having("kubelet", nodesOf(cluster))),
+  });
   console.log("The cluster is restored. Run pulumi up to bring it in line with the stack file.");
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Reach } from "../components/errands/errand";
+import type { Reach } from "../core/steps/operation";
 import {
   loadCluster,
   messageOf,
@@ -14,10 +14,10 @@ import { withVmLogins } from "../core/config/machines";
 import { hostRoute, inspect } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions, type Session } from "../core/inspect/ssh";
-import { readRecord, type ClusterRecord, type Sightings, type SiteRecord } from "../core/plan";
+import { readRecord, type ClusterRecord, type Inspections, type SiteRecord } from "../core/plan";
 import { withLabLogin } from "../lab/adapt";
 import { Place } from "../lab/place";
-import { isOnPath, run } from "../lab/run";
+import { isOnPath, run } from "../core/supply/run";
 import { SELF, inLab } from "./lab";
 
 export interface StackOptions {
@@ -87,15 +87,15 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
 }
 
 export interface Look {
-  readonly sightings: Sightings;
-  /** What any errand on these hosts starts from. */
-  readonly errand: Reach;
+  readonly inspections: Inspections;
+  /** What any operation on these hosts starts from. */
+  readonly operation: Reach;
 }
 
 export async function lookAt({ cluster, record }: Stack): Promise<Look> {
   if (record === undefined) refuse("the stack", "it has no cluster", "Run pulumi up");
-  const { sightings, routes } = await inspect(cluster, record, new Set());
-  return { sightings, errand: { clusterId: record.clusterId, routes: Object.fromEntries(routes) } };
+  const { inspections, routes } = await inspect(cluster, record, new Set());
+  return { inspections, operation: { clusterId: record.clusterId, routes: Object.fromEntries(routes) } };
 }
 
 export function requireCluster({ record, kubeconfig }: SiteStack): { record: SiteRecord; kubeconfig: string } {

@@ -40,7 +40,7 @@ function describe({ hosts, etcd, lastBackup, problems }: Health): string {
 
 export async function status(options: StackOptions & { json?: boolean }): Promise<void> {
   await withStack(options, async (stack) => {
-    const health = healthOf(stack.cluster, (await lookAt(stack)).sightings, Date.now());
+    const health = healthOf(stack.cluster, (await lookAt(stack)).inspections, Date.now());
     console.log(options.json ? JSON.stringify(health, undefined, 2) : describe(health));
     process.exitCode = health.healthy ? 0 : 1;
   });

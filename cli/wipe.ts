@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import pLimit from "p-limit";
-import { WipeFailure, wipeHost, type WipeOrder } from "../components/hosts/wipe";
+import { WipeFailure, wipeHost, type WipeOrder } from "../core/steps/wipe";
 import { messageOf, refuse } from "../core/config";
 import { HOSTS_AT_ONCE } from "../core/inspect";
 import { LoginError, routeOf, type Route } from "../core/inspect/login";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { refuse } from "../core/config";
-import { run } from "./run";
+import { run } from "../core/supply/run";
 
 interface Change {
   readonly reason: string;

@@ -7,7 +7,7 @@ import { Machine } from "./machines";
 import { MIRROR_PORT, serveMirror } from "./mirror";
 import { Place } from "./place";
 import { end, living, remember, startDetached, until } from "./processes";
-import { run } from "./run";
+import { run } from "../core/supply/run";
 import { chooseSource, toolsPath } from "./supply";
 import { needPackages } from "./supply/needs";
 import { stock, stockOf } from "./supply/stock";

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../components/steps/spec";
+import { sha256 } from "../core/steps/spec";
 import { refuse } from "../core/config";
 import { CACHE } from "./cache";
 import { living } from "./processes";
-import type { Command } from "./run";
+import type { Command } from "../core/supply/run";
 
 /** Where one lab keeps its things. Each project folder has a lab of its own, unless `SLIPWAY_LAB` names one. */
 export class Place {

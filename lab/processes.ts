@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync, openSync, closeSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command } from "./run";
+import type { Command } from "../core/supply/run";
 
 /** A process ID is used again after a reboot or a crash, but never with the same start time. */
 function identityOf(pid: number): string | undefined {

@@ -8,13 +8,13 @@ import {
   type KubeCluster,
   type PreparedModules,
 } from "../components";
-import type { Bundle } from "../components/bundle";
+import type { Bundle } from "../core/supply/bundle";
 import type { Applications } from "../core/config";
 import type { SiteRecord } from "../core/plan";
 import { placeRegistry, type RegistryNode, type RegistryPlace } from "../core/plan/registry";
 import { warn } from "./site";
 
-export interface Cargo extends Pick<Applications, "registry"> {
+export interface PreparedApplications extends Pick<Applications, "registry"> {
   readonly place?: RegistryPlace;
   readonly prepared?: PreparedModules;
   readonly bundle?: Bundle;
@@ -35,10 +35,10 @@ interface Destination {
 }
 
 /** Reads the modules and their images, so that a mistake in them is refused before anything changes. */
-export async function readCargo(
+export async function prepareApplications(
   { registry, modules }: Applications,
   { nodes, kubernetesVersion, bundle, last }: Destination,
-): Promise<Cargo> {
+): Promise<PreparedApplications> {
   const was = last?.applications;
   const place = registry && placeRegistry(registry, nodes, was?.registryNode);
   warn(place?.warnings ?? []);
@@ -52,7 +52,7 @@ export async function readCargo(
   return { registry, place, prepared, bundle, probes, record };
 }
 
-export function registryOf(name: string, { registry, place, bundle }: Cargo): ImageRegistry | undefined {
+export function registryOf(name: string, { registry, place, bundle }: PreparedApplications): ImageRegistry | undefined {
   return registry && place && new ImageRegistry(name, { registry, place, bundle: bundle?.folder });
 }
 
@@ -63,9 +63,9 @@ interface Site {
   readonly trusted?: readonly pulumi.CustomResource[];
 }
 
-export async function installCargo(
+export async function installApplications(
   name: string,
-  { prepared, probes }: Cargo,
+  { prepared, probes }: PreparedApplications,
   { cluster, registry, trusted }: Site,
 ): Promise<{ done: pulumi.Resource[]; outputs: ApplicationOutputs }> {
   if (prepared) await checkModules(cluster, prepared, registry?.login);

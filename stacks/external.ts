@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { InfraNodeMigration, KubeCluster } from "../components";
-import { Bundle } from "../components/bundle";
-import { KubeApi, KubeError } from "../components/kube-objects/api";
-import { stackProblems } from "../components/stack-checks";
+import { Bundle } from "../core/supply/bundle";
+import { KubeApi, KubeError } from "../components/applications/cluster/api";
+import { stackProblems } from "./checks";
 import { refuse, refuseIfAny, type ExternalCluster } from "../core/config";
 import { RECORD_FORMAT, type SiteRecord } from "../core/plan";
 import type { RegistryNode } from "../core/plan/registry";
-import { installCargo, readCargo, registryOf, type ApplicationOutputs } from "./applications";
+import { installApplications, prepareApplications, registryOf, type ApplicationOutputs } from "./applications";
 import { lastOutputs } from "./site";
 
 export interface ExternalOutputs extends ApplicationOutputs {
@@ -46,20 +46,23 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     refuse("slipway:externalCluster.kubeconfig", what, "Put the old one back, or use a new stack");
   }
 
-  const cargo = await readCargo(given, {
+  const applications = await prepareApplications(given, {
     nodes: given.registry?.type === "internal" ? await nodesIn(api) : [],
     kubernetesVersion: (await api.get<{ gitVersion: string }>("/version"))?.gitVersion ?? "",
     bundle: given.downloads.bundle === undefined ? undefined : await Bundle.open(given.downloads.bundle),
     last,
   });
 
-  if (given.registry === undefined && cargo.prepared?.images.length) {
+  if (given.registry === undefined && applications.prepared?.images.length) {
     const what = "it is missing, and the modules have images that Slipway cannot load into these nodes";
     refuse("slipway:registry", what, "Set one, or set modules.skipLoadImages");
   }
 
   const cluster = new KubeCluster(name, { kubeconfig, context, identifier: "external" });
-  const { done, outputs } = await installCargo(name, cargo, { cluster, registry: registryOf(name, cargo) });
+  const { done, outputs } = await installApplications(name, applications, {
+    cluster,
+    registry: registryOf(name, applications),
+  });
   const moved = given.infra ? await new InfraNodeMigration(name, { cluster, infra: given.infra }).done : [];
 
   const record: SiteRecord = {
@@ -69,7 +72,7 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     founded: true,
     settings: {},
     nodes: {},
-    applications: cargo.record,
+    applications: applications.record,
   };
   return {
     ...outputs,

@@ -12,15 +12,15 @@ import {
   Operations,
   PkiAuthority,
 } from "../components";
-import { imagesFor } from "../components/bundle/contents";
-import type { Vault } from "../components/errands";
+import { imagesFor } from "../core/supply/bundle/contents";
+import type { Vault } from "../components/operations";
 import { whenDone } from "../components/hosts/guard";
-import { trustRegistry } from "../components/image-registry/trust";
-import type { Image } from "../components/images/archive";
+import { trustRegistry } from "../components/applications/registry/trust";
+import type { Image } from "../core/supply/images/archive";
 import type { Host } from "../core/config";
 import { directEndpoint, publicEndpoint } from "../core/config/endpoint";
 import type { ClusterRecord, Plan } from "../core/plan";
-import { installCargo, registryOf, type ApplicationOutputs, type Cargo } from "./applications";
+import { installApplications, registryOf, type ApplicationOutputs, type PreparedApplications } from "./applications";
 import { nodesOutput, type Nodes } from "./site";
 import type { Surveyed } from "./survey";
 
@@ -35,7 +35,7 @@ export interface Outputs extends ApplicationOutputs {
 }
 
 /** A bundle's images for the cluster itself, and the modules' where no registry takes them. */
-function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: Cargo): Image[] {
+function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: PreparedApplications): Image[] {
   const images = [
     ...imagesFor(plan, host).flatMap((name) => bundle?.image(name) ?? []),
     ...((registry ? [] : prepared?.images) ?? []),
@@ -44,7 +44,7 @@ function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: Ca
 }
 
 export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outputs> {
-  const { identity, hosts, record, sshKey, vault, cargo = { probes: false } } = surveyed;
+  const { identity, hosts, record, sshKey, vault, applications = { probes: false } } = surveyed;
   const { cluster } = hosts.plan;
   const pki = new PkiAuthority(name, { cluster });
   const operations = new Operations(name, { hosts, pki, vault });
@@ -52,14 +52,14 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
     hosts,
     after: [operations.begun],
     upgraded: operations.upgraded,
-    imagesOf: (host) => imagesToLoad(hosts.plan, host, cargo),
+    imagesOf: (host) => imagesToLoad(hosts.plan, host, applications),
   });
-  const registry = registryOf(name, cargo);
+  const registry = registryOf(name, applications);
   const trusted = trustRegistry(hosts, runtime, registry?.access);
   const etcd = new EtcdCluster(name, { hosts, runtime, pki });
   const endpoint = new ApiEndpoint(name, { hosts, runtime });
   const kubelets = new Kubelets(name, { hosts, identity, pki, runtime, endpoint });
-  const controlPlane = new ControlPlane(name, { hosts, identity, pki, etcd, runtime, kubelets });
+  const controlPlane = new ControlPlane(name, { hosts, identity, pki, etcd, runtime, endpoint, kubelets });
   const membership = kubelets.join(controlPlane);
   const network = {
     flannel: () => new FlannelNetwork(name, { hosts, pki, runtime, endpoint, membership }).ready,
@@ -71,17 +71,17 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
 
   // An ID is unknown only until its resource exists, so no later preview loses sight of the cluster.
   const kubeconfig = ready.id.apply(() => pki.keys.kubeconfig("admin", directEndpoint(cluster)));
-  const applications =
-    cargo.record &&
-    (await installCargo(name, cargo, {
+  const installed =
+    applications.record &&
+    (await installApplications(name, applications, {
       cluster: new KubeCluster(name, { kubeconfig, identifier: "built", builtWith: identity }),
       ...{ registry, trusted },
     }));
-  const done = operations.guard([ready, ...trusted, ...(applications?.done ?? [])]);
+  const done = operations.guard([ready, ...trusted, ...(installed?.done ?? [])]);
 
   const apiEndpoint = publicEndpoint(cluster);
   return {
-    ...applications?.outputs,
+    ...installed?.outputs,
     kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
     apiEndpoint,
     nodes: nodesOutput(cluster),

@@ -8,8 +8,8 @@ import {
   OpenShiftInstall,
 } from "../components";
 import { guardCommand, whenDone } from "../components/hosts/guard";
-import { apiEndpointOf, noProxyOf } from "../components/openshift-install/render";
-import { stackProblems } from "../components/stack-checks";
+import { apiEndpointOf, noProxyOf } from "../components/openshift/install/render";
+import { stackProblems } from "./checks";
 import { refuseIfAny, type OpenShiftCluster } from "../core/config";
 import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
 import { inspect } from "../core/inspect";
@@ -44,17 +44,17 @@ export async function openshift(name: string, given: OpenShiftCluster): Promise<
       ? await proxmoxProvider(name, given, { identity, clusterId, record: last })
       : undefined;
   const { cluster = given, absent = new Set<string>(), vms: vmPlan } = machines ?? {};
-  const { sightings, routes } = await inspect(
+  const { inspections, routes } = await inspect(
     cluster,
     last && vmPlan ? withoutOldHostKeys(last, vmPlan.places) : last,
     absent,
   );
-  const plan = planOpenShift({ cluster, clusterId, record: last, sightings, vms: vmPlan, now: Date.now() });
+  const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, now: Date.now() });
   warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
 
   const vms = machines?.declare();
-  const checked = checkedRoutes({ cluster, absent }, vms?.ready, routes, (_, sighting) =>
-    bastionFindings(cluster, clusterId, sighting),
+  const checked = checkedRoutes({ cluster, absent }, vms?.ready, routes, (_, inspection) =>
+    bastionFindings(cluster, clusterId, inspection),
   );
   const hosts = new ClaimedHosts(name, { plan, routes, machines: checked, noProxy: noProxyOf(cluster) });
   const bastion = new OpenShiftBastion(name, { hosts });

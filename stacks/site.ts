@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { allConfig } from "@pulumi/pulumi/runtime/config";
 import type { ClusterIdentity } from "../components";
-import { ownStackName } from "../components/steps/state";
+import { ownStackName } from "../components/state";
 import {
   Refusal,
   describe,
@@ -19,7 +19,7 @@ import { readStackFile } from "../core/config/stack-file";
 import { pinned } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
-import { readRecord, type Platform, type Sighting, type SiteRecord } from "../core/plan";
+import { readRecord, type Platform, type Inspection, type SiteRecord } from "../core/plan";
 import type { Findings } from "../core/plan/host-checks";
 import type { VmPlan } from "../core/plan/vms";
 import { runErrorOf } from "./refusal";
@@ -27,7 +27,7 @@ import { runErrorOf } from "./refusal";
 /** By host name. Each resolves once its machine has been started. */
 type Started = ReadonlyMap<string, pulumi.Output<unknown>>;
 
-/** What the maker of a stack's machines has found. */
+/** What the provider of a stack's machines has found. */
 export interface Machines<C extends Site> {
   /** With the logins, and whatever else the provider decides. */
   readonly cluster: C;
@@ -74,15 +74,15 @@ export function checkedRoutes(
   { cluster, absent }: Pick<Machines<BuiltCluster>, "cluster" | "absent">,
   started: Started | undefined,
   routes: ReadonlyMap<string, Route>,
-  check: (host: Host, sighting: Sighting) => Findings,
+  check: (host: Host, inspection: Inspection) => Findings,
 ): Map<string, pulumi.Output<Route>> {
   const checkNew = async (host: Host, route: Route): Promise<Route> => {
     void pulumi.log.info(`${host.name}: waiting for its first boot`);
-    const sighting = await inspectOnceBooted(cluster, host, route);
-    const { faults, warnings } = check(host, sighting);
+    const inspection = await inspectOnceBooted(cluster, host, route);
+    const { faults, warnings } = check(host, inspection);
     warn(warnings);
     if (faults.length > 0) throw runErrorOf(new Refusal(faults));
-    return pinned(route, sighting);
+    return pinned(route, inspection);
   };
   const checked = cluster.hosts.flatMap((host) => {
     const [machine, route] = [started?.get(host.name), routes.get(host.name)];

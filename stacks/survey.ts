@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ClusterIdentity, Hosts } from "../components";
-import { Bundle } from "../components/bundle";
-import type { Vault } from "../components/errands";
-import { askForFlannelSums } from "../components/flannel-network/sums";
-import { stackProblems } from "../components/stack-checks";
-import { ifKnown } from "../components/steps/known";
+import { Bundle } from "../core/supply/bundle";
+import type { Vault } from "../components/operations";
+import { askForFlannelSums } from "../components/kubernetes/network/flannel/sums";
+import { stackProblems } from "./checks";
+import { ifKnown } from "../components/outputs";
 import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
 import { versionsOf } from "../core/config/versions";
 import { inspect } from "../core/inspect";
@@ -14,7 +14,7 @@ import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods"
 import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord } from "../core/plan";
 import { identityProblems } from "../core/plan/keys";
 import { withoutOldHostKeys } from "../core/plan/vm-ownership";
-import { readCargo, type Cargo } from "./applications";
+import { prepareApplications, type PreparedApplications } from "./applications";
 import { checkedRoutes, lastOutputs, warn, type Known, type Machines } from "./site";
 
 export type MachineProvider = (
@@ -28,7 +28,7 @@ export interface Surveyed {
   readonly hosts: Hosts;
   readonly record: pulumi.Output<ClusterRecord>;
   readonly sshKey?: string;
-  readonly cargo?: Cargo;
+  readonly applications?: PreparedApplications;
   /** As the last successful run left it. */
   readonly vault?: Vault;
 }
@@ -66,9 +66,14 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     ...host,
     isWorker: host.roles.includes("worker") && host.taints.length === 0,
   }));
-  const cargo = await readCargo(cluster, { nodes, kubernetesVersion: cluster.kubernetes.version, bundle, last });
+  const applications = await prepareApplications(cluster, {
+    nodes,
+    kubernetesVersion: cluster.kubernetes.version,
+    bundle,
+    last,
+  });
 
-  const { sightings, routes } = await inspect(
+  const { inspections, routes } = await inspect(
     cluster,
     last && vms ? withoutOldHostKeys(last, vms.places) : last,
     absent,
@@ -77,19 +82,19 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
   if (last && machines?.vms && members.length > 0 && members.every((host) => absent.has(host.name))) {
     await makeRoomForRestore(machines, routes);
   }
-  const plan = planCluster(cluster, clusterId, last, sightings);
+  const plan = planCluster(cluster, clusterId, last, inspections);
   const evicted =
     plan.rotation?.switched === false
       ? nodes.map((node) => node.name)
       : [...drainable(cluster, plan.upgrade.nodes), ...plan.departures.nodes];
-  refuseIfAny(await unmanagedPodProblems(cluster, evicted, sightings, (host) => routes.get(host)));
-  const ofBundle = bundle?.findings(sightings);
+  refuseIfAny(await unmanagedPodProblems(cluster, evicted, inspections, (host) => routes.get(host)));
+  const ofBundle = bundle?.findings(inspections);
   refuseIfAny(ofBundle?.faults ?? []);
   const flannel = await askForFlannelSums(plan);
   warn([...(vms?.warnings ?? []), ...plan.warnings, ...flannel.warnings, ...(ofBundle?.warnings ?? [])]);
 
-  const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, routes, (host, sighting) =>
-    hostFindings(cluster, host, clusterId, new Map([[host.name, sighting]])),
+  const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, routes, (host, inspection) =>
+    hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
   );
   const hosts = new Hosts(name, { plan: { ...plan, publishedSums: flannel.sums }, routes, machines: checked });
   const pinnedRoutes = Object.fromEntries(cluster.hosts.map((host) => [host.name, hosts.pinnedRouteOf(host)]));
@@ -101,7 +106,7 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     })),
     issuers: issuersOf(cluster, last),
     birthSettings: vms?.birthSettings,
-    applications: cargo.record,
+    applications: applications.record,
   }));
-  return { identity, hosts, record, sshKey, cargo, vault: vault as Vault | undefined };
+  return { identity, hosts, record, sshKey, applications, vault: vault as Vault | undefined };
 }

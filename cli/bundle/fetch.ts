@@ -1,18 +1,18 @@
 /** Brings each kind of file, by the mirrors and the proxy that the stack names. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { PACKAGES_FILE, downloadPath, imagePath } from "../../components/bundle/contents";
-import { sumOf } from "../../components/bundle/lock";
-import type { Descriptor } from "../../components/images/archive";
-import { crane } from "../../components/images/crane";
-import { writeIndex } from "../../components/images/layout";
-import { nameIn, partsOf } from "../../components/images/names";
-import type { Artifact } from "../../components/steps/artifacts";
-import { download, throughMirror } from "../../components/steps/download";
-import { sumIn } from "../../components/steps/sums";
+import { PACKAGES_FILE, downloadPath, imagePath } from "../../core/supply/bundle/contents";
+import { sumOf } from "../../core/supply/bundle/lock";
+import type { Descriptor } from "../../core/supply/images/archive";
+import { crane } from "../../core/supply/images/crane";
+import { writeIndex } from "../../core/supply/images/layout";
+import { nameIn, partsOf } from "../../core/supply/images/names";
+import type { Artifact } from "../../core/supply/artifacts";
+import { download, throughMirror } from "../../core/supply/download";
+import { sumIn } from "../../core/supply/sums";
 import { Refusal, messageOf, refuse, type Cluster, type Downloads } from "../../core/config";
 import { SECRET } from "../../core/config/secrets";
-import { run } from "../../lab/run";
+import { run } from "../../core/supply/run";
 import { ARCHITECTURE } from "../../lab/supply/source";
 import type { Shelf } from "./shelf";
 

@@ -11,9 +11,9 @@ import {
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
-import { download } from "../../components/steps/download";
+import { download } from "../../core/supply/download";
 import type { Cluster, ExternalCluster } from "../../core/config";
-import { run } from "../../lab/run";
+import { run } from "../../core/supply/run";
 import { chooseSource } from "../../lab/supply";
 import { upstream } from "../../lab/supply/upstream";
 import { ROOT, writeProject } from "../init/project";

@@ -8,7 +8,7 @@ import {
   sumOf,
   type Entry,
   type Lock,
-} from "../../components/bundle/lock";
+} from "../../core/supply/bundle/lock";
 import { refuse } from "../../core/config";
 
 const SCRATCH = ".partial";

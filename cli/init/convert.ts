@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { documentsOf } from "../../components/modules/catalog";
+import { documentsOf } from "../../components/applications/modules/catalog";
 import { refuse } from "../../core/config";
 import { readText } from "../../core/config/files";
 import { isMapping } from "../../core/config/parse";

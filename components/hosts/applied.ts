@@ -5,7 +5,7 @@
 import type { local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { Refusal, type Problem } from "../../core/config";
-import { ifKnown } from "../steps/known";
+import { ifKnown } from "../outputs";
 
 /** A promise stands for a resource that is declared later. */
 export type Prerequisite = pulumi.Resource | Promise<pulumi.Resource | undefined> | undefined;

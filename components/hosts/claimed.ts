@@ -4,13 +4,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { refuse, type Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
 import type { SitePlan } from "../../core/plan";
-import type { Keyed } from "../pki-authority/keys";
-import { invocationOf, type Invocation } from "../steps/invocation";
-import type { Payload, StepSpec } from "../steps/spec";
+import type { Keyed } from "../pki/keys";
+import { invocationOf, type Invocation } from "../../core/steps/invocation";
+import type { Payload, StepSpec } from "../../core/steps/spec";
 import { onceApplied, requireApplied, type Prerequisite } from "./applied";
-import { declareCluster } from "./run";
+import { declareCluster } from "../../core/steps/pulumi-run";
 import { slipwayCommand } from "./slipway-command";
-import type { WipeOrder } from "./wipe";
+import type { WipeOrder } from "../../core/steps/wipe";
 
 export interface ClaimedHostsArgs<P extends SitePlan> {
   readonly plan: P;
@@ -52,8 +52,8 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
     const existing = hosts.filter(({ name }) => !args.machines?.has(name));
     const teardown = existing.length > 0 ? this.arrangeWipes(existing) : undefined;
     for (const host of hosts) {
-      const maker = args.machines?.has(host.name) ? args.plan.cluster.machines.provider : undefined;
-      this.prepared.set(host.name, this.step(this, host, { name: "claim", settings: { maker }, after: [teardown] }));
+      const provider = args.machines?.has(host.name) ? args.plan.cluster.machines.provider : undefined;
+      this.prepared.set(host.name, this.step(this, host, { name: "claim", settings: { provider }, after: [teardown] }));
     }
     this.registerOutputs();
   }
@@ -78,7 +78,7 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
 
   /** A new machine's host key is known only once it runs, and must be in the inputs that the next run will have. */
   pinnedRouteOf({ name }: Pick<Host, "name">): pulumi.Output<Route> {
-    const isNew = this.plan.sightings.get(name)?.state === "absent" && !pulumi.runtime.isDryRun();
+    const isNew = this.plan.inspections.get(name)?.state === "absent" && !pulumi.runtime.isDryRun();
     return (isNew ? this.args.machines?.get(name) : undefined) ?? pulumi.output(this.routeOf({ name }));
   }
 
@@ -92,7 +92,7 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   }
 
   protected ignoredWhileAway(host: Host, inputs: string[]): string[] {
-    return this.plan.sightings.get(host.name)?.state === "unreachable" ? inputs : [];
+    return this.plan.inspections.get(host.name)?.state === "unreachable" ? inputs : [];
   }
 
   protected declare(parent: pulumi.Resource, name: string, host: Host, step: Step, given?: Invocation): remote.Command {

@@ -2,9 +2,9 @@ import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse, withRole, type Host } from "../../core/config";
 import { orderFor, type Plan } from "../../core/plan";
-import { carriedTo } from "../bundle/carried";
-import { noProxy } from "../steps/artifacts";
-import { invocationOf } from "../steps/invocation";
+import { carriedTo } from "../../core/supply/bundle/carried";
+import { noProxy } from "../../core/supply/artifacts";
+import { invocationOf } from "../../core/steps/invocation";
 import { onceApplied } from "./applied";
 import { ClaimedHosts, type ClaimedHostsArgs, type Step } from "./claimed";
 import { slipwayCommand } from "./slipway-command";
@@ -19,12 +19,12 @@ export type Steps = ReadonlyMap<string, pulumi.Resource>;
 /** The hosts of a Kubernetes cluster. */
 export class Hosts extends ClaimedHosts<Plan> {
   /** The control plane that runs the steps that concern the whole cluster. Any would do. */
-  readonly speaker: Host;
+  readonly primaryControlPlane: Host;
 
   constructor(prefix: string, args: HostsArgs, opts?: pulumi.ComponentResourceOptions) {
     const { cluster } = args.plan;
     super(prefix, { ...args, noProxy: noProxy(cluster) }, opts);
-    this.speaker =
+    this.primaryControlPlane =
       withRole(cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
     for (const host of cluster.hosts) {
       const files = carriedTo(args.plan, host);
@@ -35,7 +35,7 @@ export class Hosts extends ClaimedHosts<Plan> {
   }
 
   /** Its name holds no host's, so it can move to another host. */
-  clusterStep(parent: pulumi.Resource, step: Step, host = this.speaker): pulumi.Resource {
+  clusterStep(parent: pulumi.Resource, step: Step, host = this.primaryControlPlane): pulumi.Resource {
     return this.declare(parent, step.name, host, step);
   }
 
@@ -63,13 +63,13 @@ export class Hosts extends ClaimedHosts<Plan> {
    * A step that checks and records what this machine has sent the host just before. Both run, or neither.
    * @param verb The one of `slipway internal` that sends it.
    */
-  deliver(parent: pulumi.Resource, host: Host, verb: string, cargo: object, step: Step): pulumi.Resource {
+  deliver(parent: pulumi.Resource, host: Host, verb: string, payload: object, step: Step): pulumi.Resource {
     const invocation = invocationOf(this.plan, host, this.routeOf(host), step);
     const sent = new local.Command(
       `${this.prefix}-${host.name}-${verb}`,
       {
         create: slipwayCommand(verb),
-        stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...cargo }))),
+        stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...payload }))),
         environment: { SLIPWAY_REVISION: invocation.revision },
         addPreviousOutputInEnv: false,
       },

@@ -1,5 +1,4 @@
-import type { Applications, ExternalCluster } from "./applications";
-import type { OpenShiftCluster } from "./openshift";
+import type { Applications } from "./application-settings";
 
 export const ROLES = ["control-plane", "etcd", "worker"] as const;
 export const OPENSHIFT_ROLES = ["bastion", "bootstrap", "control-plane", "worker", "infra"] as const;
@@ -202,10 +201,6 @@ export interface Cluster extends Site, Applications {
     readonly deleteUnmanagedPods: boolean;
   };
 }
-
-/** One whose hosts are in the stack file. */
-export type BuiltCluster = Cluster | OpenShiftCluster;
-export type AnyCluster = BuiltCluster | ExternalCluster;
 
 export function withRole(cluster: Site, role: Role): Host[] {
   return cluster.hosts.filter((host) => host.roles.includes(role));

@@ -1,10 +1,12 @@
 import { dirname, resolve } from "node:path";
-import type { AnyCluster } from "./cluster";
+import type { AnyCluster } from "./any-cluster";
 import { parseKeys, structured } from "./parse";
 import { Refusal, type Problem } from "./problems";
 import { resolveCluster } from "./resolve";
 import { ownKey, readStackFile } from "./stack-file";
 
+export type * from "./any-cluster";
+export type * from "./application-settings";
 export * from "./cluster";
 export type * from "./applications";
 export type * from "./openshift";

@@ -1,7 +1,8 @@
 import { admissionPluginName } from "./api-server-rules";
 import { resolveApplications } from "./applications";
 import { applicationProblems } from "./application-rules";
-import type { AnyCluster, Cluster, Site } from "./cluster";
+import type { AnyCluster } from "./any-cluster";
+import type { Cluster, Site } from "./cluster";
 import { resolveHosts } from "./hosts";
 import { withKubeletTypes } from "./kubelet-config";
 import { resolveMachines } from "./machines";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { applicationSchemas } from "./applications";
 import { SNAPSHOT_DIRECTORY } from "./cluster";
 import { certificates, pathValue, privateKey, signingKey } from "./files";
-import { machinesSchema, vmSchema } from "./machines";
+import { machinesSchema, vmSchema } from "./machines-schema";
 import { infraSchema, openshiftSchema } from "./openshift";
 import { SECRET } from "./secrets";
 import { named, section } from "./sections";

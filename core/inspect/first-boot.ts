@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BuiltCluster, Host } from "../config";
-import type { Sighting } from "../plan";
+import type { Inspection } from "../plan";
 import { inspectHost } from ".";
 import { LoginError, type Route } from "./login";
 import { withSession, withSessions } from "./ssh";
@@ -23,7 +23,7 @@ export async function answersSsh(address: string): Promise<boolean> {
 }
 
 /** A new machine first does not answer, and may then reject the login until cloud-init has made the account. */
-export async function inspectOnceBooted(cluster: BuiltCluster, host: Host, route: Route): Promise<Sighting> {
+export async function inspectOnceBooted(cluster: BuiltCluster, host: Host, route: Route): Promise<Inspection> {
   const deadline = Date.now() + BOOT_SECONDS * 1000;
   const values = [host.vm?.macAddress ?? ""];
   while (Date.now() < deadline) {

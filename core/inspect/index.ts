@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { isMade, messageOf, withRole, type BuiltCluster, type Host } from "../config";
 import { apiServerPort } from "../config/endpoint";
 import { flagFilesOf } from "../config/flag-files";
-import type { SiteRecord, Sighting, Sightings } from "../plan";
+import type { SiteRecord, Inspection, Inspections } from "../plan";
 import { LoginError, routeOf, type Route } from "./login";
 import { readFacts } from "./report";
 import { withSessions, type Outcome, type Sessions } from "./ssh";
@@ -14,7 +14,7 @@ const INSPECTION_SECONDS = 90;
 const script = readFileSync(join(__dirname, "inspect.sh"), "utf8");
 
 export interface Survey {
-  readonly sightings: Sightings;
+  readonly inspections: Inspections;
   /** How to reach each host, with its host keys pinned wherever it was seen or recorded. */
   readonly routes: ReadonlyMap<string, Route>;
 }
@@ -35,7 +35,7 @@ function whyNotRoot(route: Route, { code, stdout, stderr }: Outcome): Error {
   );
 }
 
-function unreachable(error: unknown): Sighting {
+function unreachable(error: unknown): Inspection {
   const refused = error instanceof LoginError;
   const fix = refused ? error.fix : "Check that it is up, and its address and ssh.port";
   return { state: "unreachable", refused, what: messageOf(error), fix };
@@ -46,7 +46,7 @@ export async function inspectHost(
   host: Host,
   route: Route,
   sessions: Sessions,
-): Promise<Sighting> {
+): Promise<Inspection> {
   const api =
     "openshift" in cluster
       ? ["", "", ...withRole(cluster, "control-plane").map(({ address }) => address)]
@@ -57,7 +57,7 @@ export async function inspectHost(
             .join("\n"),
         ];
   const values = [host.dataDir ?? "/var/lib", host.address, ...api];
-  const look = sessions.use(route, async (session, jump): Promise<Sighting> => {
+  const look = sessions.use(route, async (session, jump): Promise<Inspection> => {
     const deadline = setTimeout(() => session.close(), INSPECTION_SECONDS * 1000);
     const began = Date.now() / 1000;
     const outcome = await session.runScript(route, script, values).finally(() => clearTimeout(deadline));
@@ -69,9 +69,13 @@ export async function inspectHost(
 }
 
 /** The route with the host keys that were seen on it. */
-export function pinned(route: Route, sighting: Sighting): Route {
-  if (sighting.state !== "seen") return route;
-  return { ...route, hostKey: sighting.hostKey, proxy: route.proxy && { ...route.proxy, hostKey: sighting.jumpKey } };
+export function pinned(route: Route, inspection: Inspection): Route {
+  if (inspection.state !== "seen") return route;
+  return {
+    ...route,
+    hostKey: inspection.hostKey,
+    proxy: route.proxy && { ...route.proxy, hostKey: inspection.jumpKey },
+  };
 }
 
 export async function hostRoute(cluster: BuiltCluster, host: Host, record?: SiteRecord): Promise<Route> {
@@ -86,20 +90,20 @@ export async function inspect(
 ): Promise<Survey> {
   const limit = pLimit(HOSTS_AT_ONCE);
   const routes = new Map<string, Route>();
-  const look = async (host: Host, sessions: Sessions): Promise<Sighting> => {
+  const look = async (host: Host, sessions: Sessions): Promise<Inspection> => {
     const route = await hostRoute(cluster, host, record);
-    const sighting: Sighting = absent.has(host.name)
+    const inspection: Inspection = absent.has(host.name)
       ? { state: "absent" }
       : await inspectHost(cluster, host, route, sessions);
-    routes.set(host.name, pinned(route, sighting));
-    return sighting;
+    routes.set(host.name, pinned(route, inspection));
+    return inspection;
   };
-  const sightings = await withSessions((sessions) =>
+  const inspections = await withSessions((sessions) =>
     Promise.all(
       ("openshift" in cluster ? withRole(cluster, "bastion") : cluster.hosts).map((host) =>
         limit(async () => [host.name, await look(host, sessions).catch(unreachable)] as const),
       ),
     ),
   );
-  return { sightings: new Map(sightings), routes };
+  return { inspections: new Map(inspections), routes };
 }

@@ -192,11 +192,11 @@ certificates() {
 }
 
 membership() {
-  facts marker <"$state/owner"
+  facts ownerFile <"$state/owner"
   facts maker <"$state/maker"
   facts rotation <"$state/rotation"
   fact service-account-key "$(sed -n '/BEGIN PUBLIC KEY/,/END PUBLIC KEY/{//!p}' /etc/kubernetes/pki/sa.pub | tr -d '\n')"
-  find "$state/owned" -type f -printf '%f\n' | facts ledger
+  find "$state/owned" -type f -printf '%f\n' | facts begun
   (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed
   [[ -s $state/settled.json ]] && fact settled "$(tr -d '\n' <"$state/settled.json")"
   [[ -e $state/last-backup ]] && fact backup "$(stat -c %Y "$state/last-backup")"

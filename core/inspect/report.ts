@@ -1,7 +1,7 @@
 import { X509Certificate, createPublicKey } from "node:crypto";
 import { IPv4 } from "ipaddr.js";
 import type { Text } from "../config";
-import type { BastionFacts, ClusterNode, Facts, Marker, Member, Settled, Socket, StepFacts } from "../plan";
+import type { BastionFacts, ClusterNode, Facts, OwnerFile, Member, Settled, Socket, StepFacts } from "../plan";
 
 /** The words of each line that `inspect.sh` printed, by the kind of fact. */
 class Report {
@@ -46,9 +46,9 @@ function sockets(report: Report): Socket[] {
   });
 }
 
-function marker(report: Report): Marker | undefined {
-  if (!report.has("marker")) return undefined;
-  const fields = new Map(report.all("marker").map((line) => line.split("=", 2) as [string, string]));
+function ownerFile(report: Report): OwnerFile | undefined {
+  if (!report.has("ownerFile")) return undefined;
+  const fields = new Map(report.all("ownerFile").map((line) => line.split("=", 2) as [string, string]));
   return {
     format: Number(fields.get("format")),
     clusterId: fields.get("cluster") ?? "",
@@ -172,8 +172,8 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     missingFiles: report.all("no-file"),
     leftovers: [...new Set(report.all("leftover"))],
     foreignContainerd: report.one("containerd") as Facts["foreignContainerd"],
-    marker: marker(report),
-    maker: report.one("maker"),
+    ownerFile: ownerFile(report),
+    machineProvider: report.one("maker"),
     settled: settled === undefined ? undefined : (JSON.parse(settled) as Settled),
     steps: steps(report),
     etcdHasData: report.has("etcd-data"),
@@ -181,7 +181,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     etcdMembers: members(report),
     etcdAlarm: report.one("etcd-alarm"),
     etcdSeed: report.has("etcd-seed"),
-    ledgers: report.all("ledger"),
+    begunSteps: report.all("begun"),
     installed: Object.fromEntries(report.rows("installed")),
     nodes: nodes(report),
     silentPrograms: report.all("silent"),

@@ -1,5 +1,5 @@
 import { nodesOf, withRole, type Cluster, type Problem } from "../config";
-import { clusterNodes, factsOf, type Sightings } from "../plan";
+import { clusterNodes, factsOf, type Inspections } from "../plan";
 import type { Route } from "./login";
 import { withSession } from "./ssh";
 
@@ -19,11 +19,11 @@ const MOST_NAMED = 10;
 export async function unmanagedPodProblems(
   cluster: Cluster,
   nodes: readonly string[],
-  sightings: Sightings,
+  inspections: Inspections,
   routeOf: (host: string) => Route | undefined,
 ): Promise<Problem[]> {
-  const ready = (clusterNodes(sightings) ?? []).filter((node) => node.ready && nodes.includes(node.name));
-  const asked = withRole(cluster, "control-plane").find(({ name }) => factsOf(sightings, name)?.nodes);
+  const ready = (clusterNodes(inspections) ?? []).filter((node) => node.ready && nodes.includes(node.name));
+  const asked = withRole(cluster, "control-plane").find(({ name }) => factsOf(inspections, name)?.nodes);
   const route = asked && routeOf(asked.name);
   if (cluster.upgrade.deleteUnmanagedPods || ready.length === 0 || !asked || !route) return [];
   const { code, stdout, stderr } = await withSession(route, (session) => session.runScript(route, LIST, [TEMPLATE]));

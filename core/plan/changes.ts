@@ -1,5 +1,5 @@
 import type { Cluster, Problem, Site } from "../config";
-import { allFacts, factsOf, type Sightings } from "./facts";
+import { allFacts, factsOf, type Inspections } from "./facts";
 import { fixedSettings, type Settled, type SiteRecord } from "./record";
 
 export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Problem> {
@@ -16,16 +16,17 @@ export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Pr
 }
 
 /** For a first run that failed before anything was settled. A provider that leaves the stack takes its machines along. */
-export function makerChanges({ machines }: Site, clusterId: string, sightings: Sightings): Problem[] {
-  const made = allFacts(sightings).find(
-    ({ marker, maker = machines.provider }) => marker?.clusterId === clusterId && maker !== machines.provider,
+export function providerChanges({ machines }: Site, clusterId: string, inspections: Inspections): Problem[] {
+  const made = allFacts(inspections).find(
+    ({ ownerFile, machineProvider = machines.provider }) =>
+      ownerFile?.clusterId === clusterId && machineProvider !== machines.provider,
   );
   if (made === undefined) return [];
-  const what = `it is ${machines.provider}, but ${made.marker?.node} was made with ${made.maker} and would now be deleted`;
+  const what = `it is ${machines.provider}, but ${made.ownerFile?.node} was made with ${made.machineProvider} and would now be deleted`;
   return [{ where: "slipway:machines.provider", what, fix: "Put the old value back, or run pulumi destroy first" }];
 }
 
-export function* nodeChanges({ hosts }: Site, record: SiteRecord, sightings: Sightings): Iterable<Problem> {
+export function* nodeChanges({ hosts }: Site, record: SiteRecord, inspections: Inspections): Iterable<Problem> {
   const byName = new Map(hosts.map((host) => [host.name, host]));
   const byAddress = new Map(hosts.map((host) => [host.address, host]));
   for (const [name, was] of Object.entries(record.nodes)) {
@@ -34,7 +35,7 @@ export function* nodeChanges({ hosts }: Site, record: SiteRecord, sightings: Sig
     if (host === undefined) {
       // A blank machine on the old address is a replacement.
       const heir = byAddress.get(was.address)?.name;
-      if (heir === undefined || factsOf(sightings, heir)?.marker?.node !== name) continue;
+      if (heir === undefined || factsOf(inspections, heir)?.ownerFile?.node !== name) continue;
       yield {
         where,
         what: `${was.address} is now called ${heir}, and a node cannot be renamed`,

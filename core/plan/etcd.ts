@@ -1,10 +1,10 @@
 import { withRole, type Cluster, type Host, type Problem } from "../config";
-import { allFacts, factsOf, type Member, type Sightings } from "./facts";
+import { allFacts, factsOf, type Member, type Inspections } from "./facts";
 import type { ClusterRecord } from "./record";
 
 export interface EtcdChanges {
   /** A healthy member that stays, and through which the membership is changed. */
-  readonly steward?: string;
+  readonly contact?: string;
   /** The addresses of the members to remove, in the order that keeps a quorum. */
   readonly evict: readonly string[];
   /** The addresses of healthy members that an API server beside them uses, and that go once it uses the others. */
@@ -31,9 +31,9 @@ export function initialCluster(members: readonly Host[]): string {
   return members.map(({ name, address }) => `${name}=https://${address}:2380`).join(",");
 }
 
-function founding(wanted: readonly Host[], sightings: Sightings): Outcome {
+function founding(wanted: readonly Host[], inspections: Inspections): Outcome {
   const begun = wanted
-    .map(({ name }) => factsOf(sightings, name))
+    .map(({ name }) => factsOf(inspections, name))
     .find((facts) => facts?.etcdHasData && facts.etcdFounders !== initialCluster(wanted));
   return begun?.etcdFounders === undefined
     ? { changes: NONE, problems: [] }
@@ -41,9 +41,9 @@ function founding(wanted: readonly Host[], sightings: Sightings): Outcome {
 }
 
 /** No member is healthy. A run may repair the members that there are, but cannot change who they are. */
-function withoutQuorum(wanted: readonly Host[], sightings: Sightings, record?: ClusterRecord): Outcome {
-  const empty = wanted.map(({ name }) => name).filter((name) => !factsOf(sightings, name)?.etcdHasData);
-  const seed = wanted.find(({ name }) => factsOf(sightings, name)?.etcdSeed)?.name;
+function withoutQuorum(wanted: readonly Host[], inspections: Inspections, record?: ClusterRecord): Outcome {
+  const empty = wanted.map(({ name }) => name).filter((name) => !factsOf(inspections, name)?.etcdHasData);
+  const seed = wanted.find(({ name }) => factsOf(inspections, name)?.etcdSeed)?.name;
   if (seed !== undefined && wanted.every(({ name }) => name === seed || empty.includes(name))) {
     return { changes: { ...NONE, seed, join: empty.filter((name) => name !== seed) }, problems: [] };
   }
@@ -69,10 +69,10 @@ function withoutQuorum(wanted: readonly Host[], sightings: Sightings, record?: C
   return { changes: { ...NONE, join: empty }, problems: [] };
 }
 
-function reconcile(cluster: Cluster, sightings: Sightings, members: readonly Member[]): Outcome {
+function reconcile(cluster: Cluster, inspections: Inspections, members: readonly Member[]): Outcome {
   const wanted = withRole(cluster, "etcd");
   const hostOf = ({ address }: Member): Host | undefined => wanted.find((host) => host.address === address);
-  const hasData = (host: Host): boolean => factsOf(sightings, host.name)?.etcdHasData ?? false;
+  const hasData = (host: Host): boolean => factsOf(inspections, host.name)?.etcdHasData ?? false;
   // A member that has lost its data has forgotten its votes, and must come back as a new one.
   const goes = (member: Member): boolean => {
     const host = hostOf(member);
@@ -82,9 +82,9 @@ function reconcile(cluster: Cluster, sightings: Sightings, members: readonly Mem
   const staying = voters.filter((member) => !goes(member));
   const leaving = voters.filter((member) => hostOf(member) === undefined);
   const evict = members.filter(goes).sort((one, other) => Number(one.healthy) - Number(other.healthy));
-  const steward = staying.map(hostOf).find((host) => host && factsOf(sightings, host.name)?.etcdMembers)?.name;
+  const contact = staying.map(hostOf).find((host) => host && factsOf(inspections, host.name)?.etcdMembers)?.name;
 
-  if (leaving.length > Math.max(1, voters.length - quorumOf(voters.length)) || steward === undefined) {
+  if (leaving.length > Math.max(1, voters.length - quorumOf(voters.length)) || contact === undefined) {
     const what = `removing ${leaving.map(nameOf).join(", ")} at once would lose the quorum of ${voters.map(nameOf).join(", ")}`;
     return refusal(what, "Remove one member per run, and add new ones before the last one goes");
   }
@@ -105,19 +105,19 @@ function reconcile(cluster: Cluster, sightings: Sightings, members: readonly Mem
   const addressesOf = (last: boolean): string[] =>
     evict.flatMap((member) => (isInUse(member) === last ? member.address : []));
   return {
-    changes: { steward, evict: addressesOf(false), evictLast: addressesOf(true), join: join.map(({ name }) => name) },
+    changes: { contact, evict: addressesOf(false), evictLast: addressesOf(true), join: join.map(({ name }) => name) },
     problems: [],
   };
 }
 
-const memberLists = (sightings: Sightings): (readonly Member[])[] =>
-  allFacts(sightings).flatMap(({ etcdMembers }) => (etcdMembers ? [etcdMembers] : []));
+const memberLists = (inspections: Inspections): (readonly Member[])[] =>
+  allFacts(inspections).flatMap(({ etcdMembers }) => (etcdMembers ? [etcdMembers] : []));
 
 const ETCDCTL = "etcdctl --cacert /etc/etcd/pki/ca.crt --cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key";
 
 /** What no run can repair, and what `status` therefore reports too. */
-export function etcdFaults(sightings: Sightings): Problem[] {
-  const alarm = allFacts(sightings).find((facts) => facts.etcdAlarm)?.etcdAlarm;
+export function etcdFaults(inspections: Inspections): Problem[] {
+  const alarm = allFacts(inspections).find((facts) => facts.etcdAlarm)?.etcdAlarm;
   if (alarm !== undefined) {
     const fix =
       alarm === "NOSPACE"
@@ -126,7 +126,7 @@ export function etcdFaults(sightings: Sightings): Problem[] {
         : "Use slipway restore";
     return [{ where: "etcd", what: `it has the alarm ${alarm}, and takes no writes`, fix }];
   }
-  const views = new Set(memberLists(sightings).map((list) => list.map(nameOf).join(", ")));
+  const views = new Set(memberLists(inspections).map((list) => list.map(nameOf).join(", ")));
   if (views.size <= 1) return [];
   const what = `its members disagree on who they are (${[...views].join("; ")})`;
   return [
@@ -135,15 +135,20 @@ export function etcdFaults(sightings: Sightings): Problem[] {
 }
 
 /** etcd is founded once. Founding it again would give an empty cluster in the place of the user's. */
-export function planEtcd(cluster: Cluster, sightings: Sightings, founded: boolean, record?: ClusterRecord): Outcome {
+export function planEtcd(
+  cluster: Cluster,
+  inspections: Inspections,
+  founded: boolean,
+  record?: ClusterRecord,
+): Outcome {
   const wanted = withRole(cluster, "etcd");
   // An unreachable member is refused already, and nothing can be said of its data.
-  if (wanted.length === 0 || wanted.some(({ name }) => sightings.get(name)?.state === "unreachable")) {
+  if (wanted.length === 0 || wanted.some(({ name }) => inspections.get(name)?.state === "unreachable")) {
     return { changes: NONE, problems: [] };
   }
-  if (!founded) return founding(wanted, sightings);
-  const problems = etcdFaults(sightings);
+  if (!founded) return founding(wanted, inspections);
+  const problems = etcdFaults(inspections);
   if (problems.length > 0) return { changes: NONE, problems };
-  const lists = memberLists(sightings);
-  return lists[0] ? reconcile(cluster, sightings, lists[0]) : withoutQuorum(wanted, sightings, record);
+  const lists = memberLists(inspections);
+  return lists[0] ? reconcile(cluster, inspections, lists[0]) : withoutQuorum(wanted, inspections, record);
 }

@@ -1,9 +1,9 @@
-import type { Settled } from "./record";
+import type { HostKeys, Settled } from "./record";
 
 /** The highest format of the files under `/var/lib/slipway` that this release reads. */
 export const HOST_FORMAT = 1;
 
-export interface Marker {
+export interface OwnerFile {
   readonly format: number;
   readonly clusterId: string;
   readonly node: string;
@@ -76,9 +76,9 @@ export interface Facts {
   readonly missingFiles: readonly string[];
   readonly leftovers: readonly string[];
   readonly foreignContainerd?: "docker" | "running";
-  readonly marker?: Marker;
+  readonly ownerFile?: OwnerFile;
   /** The provider that made this machine, and would delete it. */
-  readonly maker?: string;
+  readonly machineProvider?: string;
   readonly settled?: Settled;
   readonly steps: Readonly<Record<string, StepFacts>>;
   readonly etcdHasData: boolean;
@@ -91,7 +91,7 @@ export interface Facts {
   /** Whether `slipway restore` has left a snapshot here for a cluster that has no member any more. */
   readonly etcdSeed: boolean;
   /** The steps that have made something here. */
-  readonly ledgers: readonly string[];
+  readonly begunSteps: readonly string[];
   readonly installed: Readonly<Partial<Record<"kubernetes" | "containerd" | "etcd", string>>>;
   /** Set if this host's API server answers. */
   readonly nodes?: readonly ClusterNode[];
@@ -116,29 +116,24 @@ export interface Facts {
   readonly bastion: BastionFacts;
 }
 
-export interface HostKeys {
-  readonly hostKey: string;
-  readonly jumpKey?: string;
-}
-
-export type Sighting =
+export type Inspection =
   /** Its provider has yet to make it. */
   | { readonly state: "absent" }
   /** `refused`: it answered, but Slipway could not or would not log in. That is never mistaken for a host being away. */
   | { readonly state: "unreachable"; readonly refused: boolean; readonly what: string; readonly fix: string }
   | ({ readonly state: "seen"; readonly facts: Facts } & HostKeys);
 
-export type Sightings = ReadonlyMap<string, Sighting>;
+export type Inspections = ReadonlyMap<string, Inspection>;
 
-export function factsOf(sightings: Sightings, name: string): Facts | undefined {
-  const sighting = sightings.get(name);
-  return sighting?.state === "seen" ? sighting.facts : undefined;
+export function factsOf(inspections: Inspections, name: string): Facts | undefined {
+  const inspection = inspections.get(name);
+  return inspection?.state === "seen" ? inspection.facts : undefined;
 }
 
-export function allFacts(sightings: Sightings): Facts[] {
-  return [...sightings.keys()].flatMap((name) => factsOf(sightings, name) ?? []);
+export function allFacts(inspections: Inspections): Facts[] {
+  return [...inspections.keys()].flatMap((name) => factsOf(inspections, name) ?? []);
 }
 
-export function clusterNodes(sightings: Sightings): readonly ClusterNode[] | undefined {
-  return allFacts(sightings).find((facts) => facts.nodes)?.nodes;
+export function clusterNodes(inspections: Inspections): readonly ClusterNode[] | undefined {
+  return allFacts(inspections).find((facts) => facts.nodes)?.nodes;
 }

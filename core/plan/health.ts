@@ -1,7 +1,7 @@
 import { nodesOf, type Cluster, type Role } from "../config";
 import { etcdFaults } from "./etcd";
 import { ailmentsOf } from "./host-checks";
-import { allFacts, clusterNodes, factsOf, type ClusterNode, type Member, type Sightings } from "./facts";
+import { allFacts, clusterNodes, factsOf, type ClusterNode, type Member, type Inspections } from "./facts";
 
 export interface HostHealth {
   readonly name: string;
@@ -25,40 +25,40 @@ export interface Health {
 
 const dateOf = (time: number): string => new Date(time).toISOString();
 
-function* problemsOf(cluster: Cluster, sightings: Sightings, now: number): Iterable<string> {
+function* problemsOf(cluster: Cluster, inspections: Inspections, now: number): Iterable<string> {
   for (const host of cluster.hosts) {
-    const [name, sighting] = [host.name, sightings.get(host.name)];
-    if (sighting?.state === "unreachable") yield `${name}: ${sighting.what}`;
-    if (sighting?.state !== "seen") continue;
-    const { marker, healthy, steps, certificates } = sighting.facts;
-    if (!marker) yield `${name}: nothing is installed on it`;
+    const [name, inspection] = [host.name, inspections.get(host.name)];
+    if (inspection?.state === "unreachable") yield `${name}: ${inspection.what}`;
+    if (inspection?.state !== "seen") continue;
+    const { ownerFile, healthy, steps, certificates } = inspection.facts;
+    if (!ownerFile) yield `${name}: nothing is installed on it`;
     if (!healthy) yield `${name}: its etcd member or API server is not healthy`;
     const stopped = Object.values(steps).flatMap(({ drift }) =>
       drift.filter((line) => / (is not running|keeps crashing)$/.test(line)),
     );
     yield* stopped.map((line) => `${name}: ${line}`);
-    yield* ailmentsOf(host, sighting.facts).map(({ what }) => `${name}: ${what}`);
+    yield* ailmentsOf(host, inspection.facts).map(({ what }) => `${name}: ${what}`);
     for (const [path, end] of Object.entries(certificates)) if (end < now) yield `${name}: ${path} has expired`;
   }
-  yield* etcdFaults(sightings).map(({ where, what, fix }) => `${where}: ${what}. ${fix}`);
-  const nodes = clusterNodes(sightings);
+  yield* etcdFaults(inspections).map(({ where, what, fix }) => `${where}: ${what}. ${fix}`);
+  const nodes = clusterNodes(inspections);
   if (nodes === undefined) return yield "no API server answers";
   for (const { name } of nodesOf(cluster)) {
     if (!nodes.find((node) => node.name === name)?.ready) yield `${name}: its node is not Ready`;
   }
 }
 
-export function healthOf(cluster: Cluster, sightings: Sightings, now: number): Health {
-  const etcd = allFacts(sightings).find((facts) => facts.etcdMembers)?.etcdMembers ?? [];
+export function healthOf(cluster: Cluster, inspections: Inspections, now: number): Health {
+  const etcd = allFacts(inspections).find((facts) => facts.etcdMembers)?.etcdMembers ?? [];
   const ailing = etcd.filter((member) => !member.healthy || member.learner);
   const problems = [
-    ...problemsOf(cluster, sightings, now),
+    ...problemsOf(cluster, inspections, now),
     ...ailing.map(({ name, address }) => `etcd: the member ${name ?? address} does not vote`),
   ];
-  const backups = allFacts(sightings).flatMap((facts) => facts.lastBackup ?? []);
+  const backups = allFacts(inspections).flatMap((facts) => facts.lastBackup ?? []);
   const hosts = cluster.hosts.map(({ name, address, roles }): HostHealth => {
-    const facts = factsOf(sightings, name);
-    const node = clusterNodes(sightings)?.find((each) => each.name === name);
+    const facts = factsOf(inspections, name);
+    const node = clusterNodes(inspections)?.find((each) => each.name === name);
     return {
       ...{ name, address, roles, reachable: facts !== undefined },
       node: node && { ready: node.ready, version: node.version, cordoned: node.cordoned },

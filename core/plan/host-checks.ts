@@ -48,10 +48,10 @@ function* programs({ silentPrograms }: Facts): Iterable<Finding> {
   for (const name of silentPrograms) yield ["unfit", `its ${name} does not answer`, "See its log"];
 }
 
-function* flagFiles(cluster: Cluster, host: Host, { missingFiles, ledgers }: Facts): Iterable<Finding> {
+function* flagFiles(cluster: Cluster, host: Host, { missingFiles, begunSteps }: Facts): Iterable<Finding> {
   if (!host.roles.includes("control-plane")) return;
   for (const { key, path } of flagFilesOf(cluster)) {
-    const mayBeMade = path.startsWith("/etc/kubernetes/") && !ledgers.includes("control-plane");
+    const mayBeMade = path.startsWith("/etc/kubernetes/") && !begunSteps.includes("control-plane");
     if (!missingFiles.includes(path) || mayBeMade) continue;
     yield ["fault", `it has no file ${path}, which ${key} names`, "Put the file there first, or correct the path"];
   }
@@ -64,10 +64,10 @@ function* clock({ clockSkewSeconds }: Facts): Iterable<Finding> {
   yield [skew > 30 ? "fault" : "warning", what, "Synchronise both, as with timedatectl set-ntp true"];
 }
 
-function* ports(listeners: readonly Listener[], { sockets, marker }: Facts): Iterable<Finding> {
+function* ports(listeners: readonly Listener[], { sockets, ownerFile }: Facts): Iterable<Finding> {
   for (const { program, port, protocol } of listeners) {
     const isOurs = (holder?: string): boolean =>
-      marker !== undefined && (holder === undefined ? protocol === "udp" : program.startsWith(holder));
+      ownerFile !== undefined && (holder === undefined ? protocol === "udp" : program.startsWith(holder));
     const taken = sockets.find(
       (socket) => socket.port === port && socket.protocol === protocol && !isOurs(socket.program),
     );
@@ -94,7 +94,7 @@ function* address(host: Host, facts: Facts): Iterable<Finding> {
 
 function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
   const { virtualIp } = kubernetes.endpoint;
-  if (virtualIp !== undefined && facts.marker === undefined && facts.addresses.includes(virtualIp)) {
+  if (virtualIp !== undefined && facts.ownerFile === undefined && facts.addresses.includes(virtualIp)) {
     yield ["fault", `it already holds the virtualIp ${virtualIp}`, "Use a spare address"];
   }
   if (!isNode(host)) return;
@@ -156,7 +156,7 @@ function weigh(host: Host, inService: boolean, ...checks: Iterable<Finding>[]): 
 export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
   return weigh(
     host,
-    facts.marker !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined),
+    facts.ownerFile !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined),
     ...[
       system(facts),
       kernel(cluster, host, facts),
@@ -197,7 +197,7 @@ export function checkBastion(cluster: OpenShiftCluster, host: Host, facts: Facts
   const taken = ports(bastionListeners(cluster), { ...facts, sockets: own });
   return weigh(
     host,
-    facts.ledgers.includes("tools"),
+    facts.begunSteps.includes("tools"),
     system(facts),
     bastion(facts),
     clock(facts),

@@ -1,8 +1,8 @@
 import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem, type Site } from "../config";
 import { versionsOf, type Versions } from "../config/versions";
-import { makerChanges, nodeChanges, settingChanges } from "./changes";
+import { providerChanges, nodeChanges, settingChanges } from "./changes";
 import { planEtcd, type EtcdChanges } from "./etcd";
-import { factsOf, type Sightings } from "./facts";
+import { factsOf, type Inspections } from "./facts";
 import { checkHost, type Findings } from "./host-checks";
 import { departuresOf, lastControlPlane, removalOf, type Departures } from "./membership";
 import { orderOf, type Order } from "./order";
@@ -19,7 +19,7 @@ export * from "./record";
 export interface SitePlan {
   readonly cluster: Site;
   readonly clusterId: string;
-  readonly sightings: Sightings;
+  readonly inspections: Inspections;
   readonly rotation?: Rotation;
   readonly warnings: readonly Problem[];
 }
@@ -43,17 +43,17 @@ export function hostFindings(
   cluster: Cluster,
   host: Host,
   clusterId: string,
-  sightings: Sightings,
+  inspections: Inspections,
   record?: ClusterRecord,
 ): Findings {
-  const sighting = sightings.get(host.name);
-  if (sighting?.state === "seen") {
+  const inspection = inspections.get(host.name);
+  if (inspection?.state === "seen") {
     // Another cluster's host would fail most other checks too, and bury the one reason that matters.
-    const foreign = ownershipProblem(host, sighting.facts, clusterId);
-    return foreign ? { faults: [foreign], warnings: [] } : checkHost(cluster, host, sighting.facts);
+    const foreign = ownershipProblem(host, inspection.facts, clusterId);
+    return foreign ? { faults: [foreign], warnings: [] } : checkHost(cluster, host, inspection.facts);
   }
-  if (sighting?.state !== "unreachable") return { faults: [], warnings: [] };
-  const { what, fix, refused } = sighting;
+  if (inspection?.state !== "unreachable") return { faults: [], warnings: [] };
+  const { what, fix, refused } = inspection;
   const isKnownWorker = host.roles.join() === "worker" && record?.nodes[host.name]?.roles.join() === "worker";
   return isKnownWorker && !refused
     ? { faults: [], warnings: [{ where: host.name, what, fix: "It is left as it is, and catches up on a later run" }] }
@@ -65,28 +65,30 @@ export function planCluster(
   cluster: Cluster,
   clusterId: string,
   record: ClusterRecord | undefined,
-  sightings: Sightings,
+  inspections: Inspections,
 ): Plan {
   const seen = cluster.hosts.flatMap((host) => {
-    const facts = factsOf(sightings, host.name);
+    const facts = factsOf(inspections, host.name);
     return facts ? [{ host, facts }] : [];
   });
-  const own = seen.filter(({ facts }) => facts.marker?.clusterId === clusterId);
-  const isAnyForeign = seen.some(({ facts }) => facts.marker !== undefined && facts.marker.clusterId !== clusterId);
+  const own = seen.filter(({ facts }) => facts.ownerFile?.clusterId === clusterId);
+  const isAnyForeign = seen.some(
+    ({ facts }) => facts.ownerFile !== undefined && facts.ownerFile.clusterId !== clusterId,
+  );
   const settled = record ?? own.find(({ facts }) => facts.settled)?.facts.settled;
   const versions = versionsOf(cluster, settled?.versions);
   const founded = settled !== undefined;
 
-  const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, sightings, record));
+  const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, inspections, record));
   const edits = [
-    ...(settled ? settingChanges(cluster, settled) : makerChanges(cluster, clusterId, sightings)),
-    ...(record ? nodeChanges(cluster, record, sightings) : []),
+    ...(settled ? settingChanges(cluster, settled) : providerChanges(cluster, clusterId, inspections)),
+    ...(record ? nodeChanges(cluster, record, inspections) : []),
   ];
-  const etcd = planEtcd(cluster, sightings, founded, record);
-  const departures = departuresOf(cluster, sightings, record);
-  const removal = removalOf(cluster, sightings, record);
-  const upgrade = planUpgrade(cluster, versions, sightings, settled, etcd.changes);
-  const rotation = planRotation(cluster, sightings, settled, [
+  const etcd = planEtcd(cluster, inspections, founded, record);
+  const departures = departuresOf(cluster, inspections, record);
+  const removal = removalOf(cluster, inspections, record);
+  const upgrade = planUpgrade(cluster, versions, inspections, settled, etcd.changes);
+  const rotation = planRotation(cluster, inspections, settled, [
     ...(upgrade.changes.isUnderWay ? ["an upgrade"] : []),
     ...(departures.nodes.length + etcd.changes.evict.length + etcd.changes.evictLast.length + etcd.changes.join.length >
     0
@@ -99,7 +101,7 @@ export function planCluster(
       ? []
       : [
           ...etcd.problems,
-          ...lastControlPlane(cluster, sightings, record),
+          ...lastControlPlane(cluster, inspections, record),
           ...unconfirmedRemovals(cluster, removal),
           ...upgrade.problems,
           ...rotation.problems,
@@ -108,17 +110,17 @@ export function planCluster(
   if (problems.length > 0) throw new Refusal(problems);
 
   const mustJoin = ({ name }: Host): boolean => {
-    const facts = factsOf(sightings, name);
+    const facts = factsOf(inspections, name);
     // Until a run has recorded a node, nothing has seen it Ready.
     return (
       !facts?.joined || facts.kubeletExpired || record?.nodes[name] === undefined || rotation.changes !== undefined
     );
   };
   const joiners = nodesOf(cluster).filter(
-    (host) => sightings.get(host.name)?.state !== "unreachable" && mustJoin(host),
+    (host) => inspections.get(host.name)?.state !== "unreachable" && mustJoin(host),
   );
   return {
-    ...{ cluster, clusterId, record, sightings, versions, founded, departures },
+    ...{ cluster, clusterId, record, inspections, versions, founded, departures },
     joiners: joiners.map(({ name }) => name),
     etcd: etcd.changes,
     upgrade: upgrade.changes,
@@ -134,13 +136,13 @@ export function planCluster(
 
 /** The order for one step, which is live on the hosts where it has run before. */
 export function orderFor(
-  { cluster, sightings, founded }: Pick<Plan, "cluster" | "sightings" | "founded">,
+  { cluster, inspections, founded }: Pick<Plan, "cluster" | "inspections" | "founded">,
   hosts: readonly Host[],
   step: string,
 ): Order {
   return orderOf(hosts, {
     maxUnavailable: cluster.upgrade.maxUnavailable,
-    isLive: ({ name }) => founded && (factsOf(sightings, name)?.ledgers.includes(step) ?? false),
-    isHealthy: ({ name }) => Boolean(factsOf(sightings, name)?.healthy),
+    isLive: ({ name }) => founded && (factsOf(inspections, name)?.begunSteps.includes(step) ?? false),
+    isHealthy: ({ name }) => Boolean(factsOf(inspections, name)?.healthy),
   });
 }

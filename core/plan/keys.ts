@@ -1,6 +1,6 @@
 /** Keys are resources, so Pulumi makes new ones for a component that gets another name or parent. */
 import { withRole, type AuthorityName, type Cluster, type Problem } from "../config";
-import { factsOf, type Sightings } from "./facts";
+import { factsOf, type Inspections } from "./facts";
 import type { SiteRecord } from "./record";
 
 /** In PEM. A key that a preview has yet to make is `undefined`. */
@@ -30,13 +30,13 @@ const bodyOf = (pem = ""): string => pem.replace(/-----[^-]+-----|\s/g, "");
  *   that was changed on a host is to be repaired.
  */
 export function keyProblems(
-  { cluster, sightings }: { readonly cluster: Cluster; readonly sightings: Sightings },
+  { cluster, inspections }: { readonly cluster: Cluster; readonly inspections: Inspections },
   wanted: ClusterKeys,
   last?: ClusterKeys,
 ): Problem[] {
   const inUse = last?.serviceAccountKey
     ? [last.serviceAccountKey]
-    : withRole(cluster, "control-plane").flatMap(({ name }) => factsOf(sightings, name)?.serviceAccountKey ?? []);
+    : withRole(cluster, "control-plane").flatMap(({ name }) => factsOf(inspections, name)?.serviceAccountKey ?? []);
   const isKept = inUse.length === 0 || inUse.some((key) => bodyOf(key) === bodyOf(wanted.serviceAccountKey));
   const authorities = Object.entries(wanted.authorities).flatMap(([name, key]) =>
     last?.generation === wanted.generation && key !== last.authorities[name as AuthorityName] ? `pki.${name}` : [],

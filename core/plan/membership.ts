@@ -1,5 +1,5 @@
 import { isNode, nodesOf, withRole, type Cluster, type Host, type Problem } from "../config";
-import { allFacts, clusterNodes, factsOf, type Facts, type Sightings } from "./facts";
+import { allFacts, clusterNodes, factsOf, type Facts, type Inspections } from "./facts";
 import type { ClusterRecord } from "./record";
 import type { Removal } from "./removals";
 
@@ -12,11 +12,11 @@ export interface Departures {
   /** Nodes that are drained and deleted. */
   readonly nodes: readonly string[];
   /** What each host that stays still has of the roles that it lost. */
-  readonly shed: ReadonlyMap<string, readonly Part[]>;
+  readonly removedRoles: ReadonlyMap<string, readonly Part[]>;
 }
 
-function surplus(host: Host, sightings: Sightings): Part[] {
-  const has = (step: string): boolean => factsOf(sightings, host.name)?.ledgers.includes(step) ?? false;
+function surplus(host: Host, inspections: Inspections): Part[] {
+  const has = (step: string): boolean => factsOf(inspections, host.name)?.begunSteps.includes(step) ?? false;
   const lost = (["etcd", "control-plane"] as const).filter((role) => has(role) && !host.roles.includes(role));
   return has("runtime") && !isNode(host) ? [...lost, "node"] : lost;
 }
@@ -28,29 +28,29 @@ function recordedControlPlanes(record?: ClusterRecord): string[] {
 }
 
 /** The cluster is asked as well as the record, which knows nothing of a host that a failed run added. */
-export function departuresOf(cluster: Cluster, sightings: Sightings, record?: ClusterRecord): Departures {
+export function departuresOf(cluster: Cluster, inspections: Inspections, record?: ClusterRecord): Departures {
   const gone = (names: readonly string[], staying: readonly Host[]): string[] =>
     [...new Set(names)].filter((name) => !staying.some((host) => host.name === name)).sort();
   const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, node]) => (isNode(node) ? name : []));
-  const listed = (clusterNodes(sightings) ?? []).flatMap(({ name, ours }) => (ours ? name : []));
-  const shed = cluster.hosts.map((host) => [host.name, surplus(host, sightings)] as const);
+  const listed = (clusterNodes(inspections) ?? []).flatMap(({ name, ours }) => (ours ? name : []));
+  const removedRoles = cluster.hosts.map((host) => [host.name, surplus(host, inspections)] as const);
   return {
     controlPlanes: gone(recordedControlPlanes(record), withRole(cluster, "control-plane")),
     nodes: gone([...recorded, ...listed], nodesOf(cluster)),
-    shed: new Map(shed.filter(([, parts]) => parts.length > 0)),
+    removedRoles: new Map(removedRoles.filter(([, parts]) => parts.length > 0)),
   };
 }
 
 /** What the run takes away. If no API server tells which nodes are Ready, all count as healthy. */
-export function removalOf(cluster: Cluster, sightings: Sightings, record?: ClusterRecord): Removal {
+export function removalOf(cluster: Cluster, inspections: Inspections, record?: ClusterRecord): Removal {
   if (record === undefined) return { leaving: [], healthyWorkers: [] };
   const wanted = new Map(cluster.hosts.map((host) => [host.name, host]));
   const recorded = Object.keys(record.nodes);
-  const ready = clusterNodes(sightings)?.flatMap(({ name, ours, ready }) => (ours && ready ? name : []));
+  const ready = clusterNodes(inspections)?.flatMap(({ name, ours, ready }) => (ours && ready ? name : []));
   // A node that neither knows was added by a run that failed, and may well have workloads.
   const isWorker = (name: string): boolean =>
     (record.nodes[name] ?? wanted.get(name))?.roles.includes("worker") ?? true;
-  const drained = departuresOf(cluster, sightings, record).nodes;
+  const drained = departuresOf(cluster, inspections, record).nodes;
   return {
     leaving: [...new Set([...recorded.filter((name) => !wanted.has(name)), ...drained])],
     healthyWorkers: (ready ?? recorded).filter(isWorker),
@@ -59,19 +59,21 @@ export function removalOf(cluster: Cluster, sightings: Sightings, record?: Clust
 
 function servesApi(facts?: Facts): boolean {
   // A host with nothing on it is healthy too, and an API server may answer while the member beside it does not.
-  return facts !== undefined && facts.ledgers.includes("control-plane") && (facts.healthy || facts.nodes !== undefined);
+  return (
+    facts !== undefined && facts.begunSteps.includes("control-plane") && (facts.healthy || facts.nodes !== undefined)
+  );
 }
 
 /**
  * Hosts that have left the stack file are not inspected. So if an API server answers and none that stays does, it is
  * one that would go. Control planes that are all dead may be replaced at once, since there is nothing left to interrupt.
  */
-export function lastControlPlane(cluster: Cluster, sightings: Sightings, record?: ClusterRecord): Problem[] {
+export function lastControlPlane(cluster: Cluster, inspections: Inspections, record?: ClusterRecord): Problem[] {
   const recorded = recordedControlPlanes(record);
   const staying = withRole(cluster, "control-plane").flatMap(({ name }) => (recorded.includes(name) ? name : []));
   const leaving = recorded.filter((name) => !staying.includes(name));
-  if (leaving.length === 0 || staying.some((name) => servesApi(factsOf(sightings, name)))) return [];
-  if (!allFacts(sightings).some((facts) => facts.reachesApi)) return [];
+  if (leaving.length === 0 || staying.some((name) => servesApi(factsOf(inspections, name)))) return [];
+  if (!allFacts(inspections).some((facts) => facts.reachesApi)) return [];
   const what = `this would remove ${leaving.join(", ")}, and so the last running control plane`;
   const fix =
     staying.length === 0

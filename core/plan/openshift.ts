@@ -3,11 +3,11 @@ import { refuseIfAny, withRole, type Host, type OpenShiftCluster, type Problem }
 import { bastionOf, bootingAs, fullName, machinesOf } from "../config/openshift";
 import { openshiftWarnings } from "../config/openshift-rules";
 import type { SitePlan } from ".";
-import { makerChanges, nodeChanges } from "./changes";
-import { factsOf, type BastionFacts, type HostKeys, type Sighting, type Sightings } from "./facts";
+import { providerChanges, nodeChanges } from "./changes";
+import { factsOf, type BastionFacts, type Inspection, type Inspections } from "./facts";
 import { checkBastion, type Findings } from "./host-checks";
 import { ownershipProblem } from "./ownership";
-import { RECORD_FORMAT, type SiteRecord } from "./record";
+import { type HostKeys, RECORD_FORMAT, type SiteRecord } from "./record";
 import { idleConfirmations, unconfirmedRemovals, type Removal } from "./removals";
 import type { VmPlan } from "./vms";
 
@@ -33,7 +33,7 @@ export interface OpenShiftPlanInput {
   readonly cluster: OpenShiftCluster;
   readonly clusterId: string;
   readonly record?: SiteRecord;
-  readonly sightings: Sightings;
+  readonly inspections: Inspections;
   readonly vms?: VmPlan;
   readonly now: number;
 }
@@ -69,14 +69,14 @@ export function installSettings(cluster: OpenShiftCluster, clusterId: string): R
   };
 }
 
-export function bastionFindings(cluster: OpenShiftCluster, clusterId: string, sighting?: Sighting): Findings {
+export function bastionFindings(cluster: OpenShiftCluster, clusterId: string, inspection?: Inspection): Findings {
   const host = bastionOf(cluster);
-  if (sighting?.state === "unreachable") {
-    return { faults: [{ where: host.name, what: sighting.what, fix: sighting.fix }], warnings: [] };
+  if (inspection?.state === "unreachable") {
+    return { faults: [{ where: host.name, what: inspection.what, fix: inspection.fix }], warnings: [] };
   }
-  if (sighting?.state !== "seen") return { faults: [], warnings: [] };
-  const foreign = ownershipProblem(host, sighting.facts, clusterId);
-  return foreign ? { faults: [foreign], warnings: [] } : checkBastion(cluster, host, sighting.facts);
+  if (inspection?.state !== "seen") return { faults: [], warnings: [] };
+  const foreign = ownershipProblem(host, inspection.facts, clusterId);
+  return foreign ? { faults: [foreign], warnings: [] } : checkBastion(cluster, host, inspection.facts);
 }
 
 function settingFindings({ cluster, clusterId }: OpenShiftPlanInput, settled: SiteRecord["settings"]): Findings {
@@ -153,9 +153,13 @@ function replacedMasters(masters: readonly Host[]): Findings {
 
 /** Decides what a run may do. Throws a `Refusal` with every reason at once. */
 export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
-  const { cluster, clusterId, record, sightings, vms, now } = input;
+  const { cluster, clusterId, record, inspections, vms, now } = input;
   const bastion = bastionOf(cluster).name;
-  const facts = factsOf(sightings, bastion)?.bastion ?? { installed: [], isBootstrapped: false, hasLiveMaster: false };
+  const facts = factsOf(inspections, bastion)?.bastion ?? {
+    installed: [],
+    isBootstrapped: false,
+    hasLiveMaster: false,
+  };
   const machines = new Map(
     machinesOf(cluster).map(({ name, macAddress }) => [
       name,
@@ -170,15 +174,15 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
   const settled = record?.settings ?? (hasBooted ? facts.ignition?.settings : undefined);
 
   const findings = [
-    bastionFindings(cluster, clusterId, sightings.get(bastion)),
+    bastionFindings(cluster, clusterId, inspections.get(bastion)),
     settingFindings(input, settled ?? {}),
     replacedMasters(bootingAs(cluster, "master").filter((host) => record?.nodes[host.name] && isNew(host))),
   ];
-  const isBastionAway = sightings.get(bastion)?.state === "unreachable";
+  const isBastionAway = inspections.get(bastion)?.state === "unreachable";
   refuseIfAny([
     ...findings.flatMap(({ faults }) => faults),
-    ...(settled ? [] : makerChanges(cluster, clusterId, sightings)),
-    ...(record ? [...nodeChanges(cluster, record, sightings), ...roleChanges(input, record)] : []),
+    ...(settled ? [] : providerChanges(cluster, clusterId, inspections)),
+    ...(record ? [...nodeChanges(cluster, record, inspections), ...roleChanges(input, record)] : []),
     ...unconfirmedRemovals(cluster, removalOf(input)),
     ...(!record && hasBooted && !isBastionAway ? unfinishedInstall(input, facts) : []),
   ]);
@@ -189,7 +193,7 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
     JSON.stringify(facts.ignition.settings) === JSON.stringify(installSettings(cluster, clusterId));
   const recorded = nodes.filter((host) => !isNew(host)).flatMap(({ name }) => machines.get(name) ?? []);
   return {
-    ...{ cluster, clusterId, sightings, machines },
+    ...{ cluster, clusterId, inspections, machines },
     isInstalled: record !== undefined,
     makesIgnition: record === undefined && !hasBooted && !isUsable,
     forgotten: [

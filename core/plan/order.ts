@@ -21,11 +21,16 @@ export interface Pace {
  */
 export function orderOf(hosts: readonly Host[], { maxUnavailable, isLive, isHealthy }: Pace): Order {
   const live = hosts.filter(isLive);
-  const isVital = (host: Host): boolean => host.roles.some((role) => role !== "worker");
-  const vital = live.filter(isVital).sort((one, other) => Number(isHealthy(one)) - Number(isHealthy(other)));
-  const workers = live.filter((host) => !isVital(host));
+  const isControlPlaneOrEtcd = (host: Host): boolean => host.roles.some((role) => role !== "worker");
+  const controlPlanesAndEtcd = live
+    .filter(isControlPlaneOrEtcd)
+    .sort((one, other) => Number(isHealthy(one)) - Number(isHealthy(other)));
+  const workers = live.filter((host) => !isControlPlaneOrEtcd(host));
   const most = parseInt(maxUnavailable);
   const size = maxUnavailable.endsWith("%") ? Math.max(1, Math.floor((workers.length * most) / 100)) : most;
   const batches = workers.flatMap((_, index) => (index % size === 0 ? [workers.slice(index, index + size)] : []));
-  return { free: hosts.filter((host) => !isLive(host)), waves: [...vital.map((host) => [host]), ...batches] };
+  return {
+    free: hosts.filter((host) => !isLive(host)),
+    waves: [...controlPlanesAndEtcd.map((host) => [host]), ...batches],
+  };
 }

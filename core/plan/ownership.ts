@@ -2,21 +2,25 @@ import type { Host, Problem } from "../config";
 import { HOST_FORMAT, type Facts } from "./facts";
 
 /** Why this host is not ours to change, if it is not. */
-export function ownershipProblem(host: Host, { marker }: Facts, clusterId: string): Problem | undefined {
+export function ownershipProblem(host: Host, { ownerFile }: Facts, clusterId: string): Problem | undefined {
   const where = host.name;
-  if (marker === undefined) return undefined;
-  if (marker.format > HOST_FORMAT) {
-    return { where, what: `its marker has format ${marker.format}, from a newer Slipway`, fix: "Upgrade Slipway" };
-  }
-  if (marker.clusterId !== clusterId) {
-    const what = `${host.address} belongs to another cluster, ${marker.clusterId}, as its node ${marker.node}`;
-    return { where, what, fix: "Use another host, or destroy that cluster's stack first" };
-  }
-  if (marker.node !== host.name) {
+  if (ownerFile === undefined) return undefined;
+  if (ownerFile.format > HOST_FORMAT) {
     return {
       where,
-      what: `${host.address} is already the node ${marker.node}, and a node cannot be renamed`,
-      fix: `Call it ${marker.node} again`,
+      what: `its owner file has format ${ownerFile.format}, from a newer Slipway`,
+      fix: "Upgrade Slipway",
+    };
+  }
+  if (ownerFile.clusterId !== clusterId) {
+    const what = `${host.address} belongs to another cluster, ${ownerFile.clusterId}, as its node ${ownerFile.node}`;
+    return { where, what, fix: "Use another host, or destroy that cluster's stack first" };
+  }
+  if (ownerFile.node !== host.name) {
+    return {
+      where,
+      what: `${host.address} is already the node ${ownerFile.node}, and a node cannot be renamed`,
+      fix: `Call it ${ownerFile.node} again`,
     };
   }
   return undefined;

@@ -3,7 +3,7 @@ import { vmHosts, type Site, type Problem, type Proxmox } from "../config";
 import type { Findings } from "./host-checks";
 import { GIB, diskOf, templatesIn, type Guest, type ProxmoxNode } from "./proxmox-facts";
 import { SYSTEM_SLOT, shapeOf } from "./vm-changes";
-import type { PlannedImage, PlannedVm, VmPlanInput } from "./vms";
+import type { PlannedImage, PlannedVm, VmPlanInput } from "./vm-plan";
 
 const VM_PRIVILEGES = [
   ...["VM.Allocate", "VM.Audit", "VM.PowerMgmt"],

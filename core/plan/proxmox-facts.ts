@@ -74,7 +74,7 @@ export function diskOf(text: string | undefined): { datastore: string; sizeGiB: 
     : { datastore: file.split(":")[0] ?? "", sizeGiB: (parseFloat(size) * unit) / GIB };
 }
 
-export interface VmMark {
+export interface VmOwnerTag {
   readonly clusterId: string;
   readonly host: string;
   readonly vmId: number;
@@ -82,12 +82,12 @@ export interface VmMark {
 }
 
 /** A line of the VM's notes. It holds the ID, since a clone that someone makes of the VM has the same notes. */
-export function markText({ clusterId, host, vmId, birth }: VmMark): string {
+export function ownerTagText({ clusterId, host, vmId, birth }: VmOwnerTag): string {
   return `slipway/${clusterId}/${host}/${vmId}/${birth}`;
 }
 
-/** The mark, if this cluster made the VM. */
-export function markOn({ vmid, config }: Guest, clusterId: string): VmMark | undefined {
+/** The owner tag, if this cluster made the VM. */
+export function ownerTagOn({ vmid, config }: Guest, clusterId: string): VmOwnerTag | undefined {
   const [, cluster, host = "", id, birth = ""] =
     /slipway\/(\w+)\/([\w.-]+)\/(\d+)\/(\w+)/.exec(config?.values.description ?? "") ?? [];
   return cluster === clusterId && Number(id) === vmid ? { clusterId, host, vmId: vmid, birth } : undefined;

@@ -2,7 +2,11 @@ import { X509Certificate } from "node:crypto";
 import { AUTHORITY_NAMES, refuse, type Cluster, type Role } from "../config";
 import { nodeMaskSize } from "../config/rules";
 import type { Versions } from "../config/versions";
-import type { HostKeys } from "./facts";
+
+export interface HostKeys {
+  readonly hostKey: string;
+  readonly jumpKey?: string;
+}
 
 export const RECORD_FORMAT = 1;
 

@@ -1,5 +1,5 @@
 import type { Cluster, Problem } from "../config";
-import { allFacts, factsOf, type Sightings } from "./facts";
+import { allFacts, factsOf, type Inspections } from "./facts";
 import type { Settled } from "./record";
 
 export interface Rotation {
@@ -12,7 +12,7 @@ const where = "slipway:pki.generation";
 /** @param alsoUnderWay What else this run would do that a rotation cannot share a run with. */
 export function planRotation(
   cluster: Cluster,
-  sightings: Sightings,
+  inspections: Inspections,
   settled: Settled | undefined,
   alsoUnderWay: readonly string[],
 ): { changes?: Rotation; problems: Problem[]; warnings: Problem[] } {
@@ -22,7 +22,7 @@ export function planRotation(
     warnings: [],
   });
   if (settled === undefined) return { problems: [], warnings: [] };
-  const marks = allFacts(sightings).flatMap((facts) => facts.rotation ?? []);
+  const marks = allFacts(inspections).flatMap((facts) => facts.rotation ?? []);
   const begun = Math.max(settled.generation, ...marks.map((mark) => mark.generation));
   if (wanted < begun) return refusal(`the cluster has CAs of generation ${begun}`, `Use ${begun}`);
   if (wanted === settled.generation) return { problems: [], warnings: [] };
@@ -31,8 +31,8 @@ export function planRotation(
 
   if (begun !== wanted) {
     const missing = cluster.hosts.filter(({ name }) => {
-      const facts = factsOf(sightings, name);
-      return !facts?.marker || !facts.healthy;
+      const facts = factsOf(inspections, name);
+      return !facts?.ownerFile || !facts.healthy;
     });
     const fix = `Keep ${settled.generation} until a run has made the cluster whole`;
     if (missing.length > 0)

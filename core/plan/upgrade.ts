@@ -2,7 +2,7 @@ import { gt, lt, minor, rsort } from "semver";
 import { nodesOf, withRole, type Cluster, type Problem } from "../config";
 import { VERSION_KEYS, minorOf, type Versions } from "../config/versions";
 import type { EtcdChanges } from "./etcd";
-import { allFacts, clusterNodes, factsOf, type Sightings } from "./facts";
+import { allFacts, clusterNodes, factsOf, type Inspections } from "./facts";
 import type { Settled } from "./record";
 
 const ROLLED = ["kubernetes", "etcd", "containerd"] as const;
@@ -16,11 +16,11 @@ export interface Upgrade {
   readonly nodes: readonly string[];
 }
 
-function* versionProblems(wanted: Versions, settled: Settled, sightings: Sightings): Iterable<Problem> {
+function* versionProblems(wanted: Versions, settled: Settled, inspections: Inspections): Iterable<Problem> {
   for (const component of ROLLED) {
     const [where, was, target] = [VERSION_KEYS[component], settled.versions[component], wanted[component]];
     // An upgrade that stopped half way has left the record behind.
-    const onHosts = allFacts(sightings).flatMap(({ installed, settled }) =>
+    const onHosts = allFacts(inspections).flatMap(({ installed, settled }) =>
       [installed[component], component === "kubernetes" ? settled?.versions.kubernetes : undefined].filter(
         (each) => each !== undefined,
       ),
@@ -52,26 +52,28 @@ function* versionProblems(wanted: Versions, settled: Settled, sightings: Sightin
 export function planUpgrade(
   cluster: Cluster,
   wanted: Versions,
-  sightings: Sightings,
+  inspections: Inspections,
   settled: Settled | undefined,
   etcd: EtcdChanges,
 ): { changes: Upgrade; problems: Problem[] } {
   if (settled === undefined) return { changes: { isUnderWay: false, nodes: [] }, problems: [] };
   const changed = ROLLED.filter((component) => wanted[component] !== settled.versions[component]);
-  const cordoned = (clusterNodes(sightings) ?? []).flatMap((node) => (node.cordoned === "by-slipway" ? node.name : []));
+  const cordoned = (clusterNodes(inspections) ?? []).flatMap((node) =>
+    node.cordoned === "by-slipway" ? node.name : [],
+  );
   const nodes = nodesOf(cluster)
     .map(({ name }) => name)
     .filter((name) => {
-      const facts = factsOf(sightings, name);
+      const facts = factsOf(inspections, name);
       const isBehind = (["kubernetes", "containerd"] as const).some(
         (part) => (facts?.installed[part] ?? wanted[part]) !== wanted[part],
       );
       return facts?.joined && (isBehind || cordoned.includes(name));
     });
 
-  const problems = [...versionProblems(wanted, settled, sightings)];
+  const problems = [...versionProblems(wanted, settled, inspections)];
   const isNew = (name: string): boolean =>
-    sightings.get(name)?.state !== "unreachable" && !factsOf(sightings, name)?.marker;
+    inspections.get(name)?.state !== "unreachable" && !factsOf(inspections, name)?.ownerFile;
   const newcomers = new Set([
     ...etcd.join,
     ...withRole(cluster, "control-plane")
@@ -79,7 +81,7 @@ export function planUpgrade(
       .filter(isNew),
   ]);
   // Once an upgrade has begun it cannot be taken back, so it must not stand in the way of replacing a host that died.
-  const hasBegun = allFacts(sightings).some((facts) =>
+  const hasBegun = allFacts(inspections).some((facts) =>
     changed.some((part) => [facts.installed[part], facts.settled?.versions[part]].includes(wanted[part])),
   );
   if (changed[0] !== undefined && !hasBegun && newcomers.size > 0 && problems.length === 0) {
@@ -90,8 +92,8 @@ export function planUpgrade(
     });
   }
   const hasOwnEtcd = withRole(cluster, "etcd").length > 0;
-  const isAnyAway = withRole(cluster, "etcd").some(({ name }) => sightings.get(name)?.state === "unreachable");
-  if (changed[0] !== undefined && !hasBegun && hasOwnEtcd && !isAnyAway && !etcd.steward && problems.length === 0) {
+  const isAnyAway = withRole(cluster, "etcd").some(({ name }) => inspections.get(name)?.state === "unreachable");
+  if (changed[0] !== undefined && !hasBegun && hasOwnEtcd && !isAnyAway && !etcd.contact && problems.length === 0) {
     problems.push({
       where: VERSION_KEYS[changed[0]],
       what: `it changes from ${settled.versions[changed[0]]} while etcd is not healthy, so no snapshot can be taken first`,

@@ -1,13 +1,13 @@
 /** Which VMs are this cluster's, and what stands in the way of the others being made. */
 import type { Problem } from "../config";
-import { markOn, markText, type Guest } from "./proxmox-facts";
+import { ownerTagOn, ownerTagText, type Guest } from "./proxmox-facts";
 import type { SiteRecord } from "./record";
 import { REPLACE, refusedChanges } from "./vm-changes";
-import type { PlannedVm, VmPlanInput } from "./vms";
+import type { PlannedVm, VmPlanInput } from "./vm-plan";
 
 export type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly birth: string }>;
 
-/** By host name. The mark of a VM whose node is offline cannot be read, so the record stands in for it. */
+/** By host name. The owner tag of a VM whose node is offline cannot be read, so the record stands in for it. */
 export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" | "clusterId" | "record">): OwnVms {
   const recorded = new Map(
     Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, birth: vm?.birth ?? "" }]),
@@ -15,8 +15,8 @@ export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" |
   return new Map(
     facts.guests.flatMap((guest) => {
       const isUnread = guest.type === "qemu" && guest.config === undefined;
-      const mark = isUnread ? recorded.get(guest.vmid) : markOn(guest, clusterId);
-      return mark ? [[mark.host, { guest, birth: mark.birth }] as const] : [];
+      const tag = isUnread ? recorded.get(guest.vmid) : ownerTagOn(guest, clusterId);
+      return tag ? [[tag.host, { guest, birth: tag.birth }] as const] : [];
     }),
   );
 }
@@ -62,10 +62,10 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
       };
     } else if (!facts.freeIds.has(vmId)) {
       const holder = facts.guests.find(({ vmid }) => vmid === vmId);
-      const what = `${vmId} is held by ${holder ? `${holder.name} on ${holder.node}, which lacks this stack's mark` : "a VM that the token cannot see"}`;
+      const what = `${vmId} is held by ${holder ? `${holder.name} on ${holder.node}, which lacks this stack's owner tag` : "a VM that the token cannot see"}`;
       const mend =
         was?.vm?.vmId === vmId
-          ? `. If that is still this host, put ${markText({ ...was.vm, clusterId, host: name })} back in its notes`
+          ? `. If that is still this host, put ${ownerTagText({ ...was.vm, clusterId, host: name })} back in its notes`
           : "";
       yield { where: `slipway:hosts.${name}.vm.vmId`, what, fix: `Give a free ID${mend}` };
     }

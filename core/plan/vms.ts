@@ -1,43 +1,11 @@
-import { Refusal, vmHosts, type Site, type Problem, type Proxmox, type VmHost } from "../config";
+import { Refusal, vmHosts, type Problem, type VmHost } from "../config";
 import { serverFindings } from "./proxmox-checks";
-import { templatesIn, type Guest, type ProxmoxFacts } from "./proxmox-facts";
-import type { SiteRecord, RecordedVm } from "./record";
-import { REPLACE, changesTo, shapeOf, type Change, type Shape } from "./vm-changes";
+import { templatesIn } from "./proxmox-facts";
+import { REPLACE, changesTo, shapeOf } from "./vm-changes";
 import { ownVms, ownershipProblems, type OwnVms } from "./vm-ownership";
+import type { PlannedImage, PlannedVm, VmPlan, VmPlanInput } from "./vm-plan";
 
-export interface PlannedVm extends RecordedVm {
-  readonly host: VmHost;
-  readonly shape: Shape;
-  /** Not set while it is yet to be made. */
-  readonly guest?: Guest;
-  readonly changes: readonly Change[];
-}
-
-export interface PlannedImage {
-  readonly fileName: string;
-  /** Those that read this copy. The first downloads it. */
-  readonly nodes: readonly string[];
-}
-
-export interface VmPlan {
-  readonly vms: readonly PlannedVm[];
-  /** By host name. */
-  readonly places: ReadonlyMap<string, RecordedVm>;
-  readonly images: readonly PlannedImage[];
-  readonly template?: Guest;
-  readonly birthSettings: Readonly<Record<string, string>>;
-  readonly warnings: readonly Problem[];
-}
-
-export interface VmPlanInput {
-  readonly cluster: Site;
-  readonly proxmox: Proxmox;
-  readonly clusterId: string;
-  readonly record?: SiteRecord;
-  readonly facts: ProxmoxFacts;
-  /** Differs in each run, and becomes the birth of what the run makes. */
-  readonly nonce: string;
-}
+export type * from "./vm-plan";
 
 /** A VM stays where it is. A new one goes where the fewest share its roles, and then where there are fewest. */
 function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms): PlannedVm[] {
@@ -45,12 +13,12 @@ function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms):
   const usable = proxmox.nodes.length > 0 ? proxmox.nodes.filter((node) => online.includes(node)) : online;
   const hosts = vmHosts(cluster);
   const placed = new Map(hosts.map((host) => [host, own.get(host.name)?.guest.node ?? host.vm.node]));
-  const vitalRoles = ({ roles }: VmHost): string[] => roles.filter((role) => role !== "worker");
-  for (const host of hosts.toSorted((one, other) => vitalRoles(other).length - vitalRoles(one).length)) {
+  const nonWorkerRoles = ({ roles }: VmHost): string[] => roles.filter((role) => role !== "worker");
+  for (const host of hosts.toSorted((one, other) => nonWorkerRoles(other).length - nonWorkerRoles(one).length)) {
     if (placed.get(host) !== undefined) continue;
     const load = new Map(usable.map((node) => [node, 0]));
     for (const [other, node = ""] of placed) {
-      const isPeer = vitalRoles(other).some((role) => vitalRoles(host).includes(role));
+      const isPeer = nonWorkerRoles(other).some((role) => nonWorkerRoles(host).includes(role));
       if (load.has(node)) load.set(node, (load.get(node) ?? 0) + (isPeer ? hosts.length : 1));
     }
     placed.set(host, [...load].sort(([, one], [, other]) => one - other)[0]?.[0] ?? proxmox.nodes[0]);

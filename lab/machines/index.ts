@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { IPv4 } from "ipaddr.js";
 import type { Place } from "../place";
 import { end, living, remember, startDetached, until } from "../processes";
-import { run, type Command } from "../run";
+import { run, type Command } from "../../core/supply/run";
 import { SYSTEM } from "../supply/system";
 import { containerConfig } from "./container";
 

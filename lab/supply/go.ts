@@ -1,10 +1,10 @@
 import { readFileSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { major, minor } from "semver";
-import { sha256 } from "../../components/steps/spec";
+import { sha256 } from "../../core/steps/spec";
 import type { Text } from "../../core/config";
 import { CACHE, cached } from "../cache";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import { needPackages, needProgram } from "./needs";
 
 /** Programs that are built from the Go registry. `lab/builds/NAME/VERSION` pins the modules of each version. */

@@ -3,10 +3,10 @@ import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import type { Descriptor } from "../../components/images/archive";
+import type { Descriptor } from "../../core/supply/images/archive";
 import type { Text } from "../../core/config";
 import { cached, withScratch } from "../cache";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import { needPackages } from "./needs";
 import { ARCHITECTURE } from "./source";
 

@@ -1,7 +1,7 @@
 import { delimiter, join } from "node:path";
-import { download } from "../../components/steps/download";
+import { download } from "../../core/supply/download";
 import { refuse } from "../../core/config";
-import { isOnPath } from "../run";
+import { isOnPath } from "../../core/supply/run";
 import { needPackages } from "./needs";
 import { conda, registries } from "./registries";
 import type { Source } from "./source";

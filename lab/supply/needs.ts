@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { refuse } from "../../core/config";
-import { isOnPath, run } from "../run";
+import { isOnPath, run } from "../../core/supply/run";
 
 /** Installs those of Debian's packages that are missing. Each key is a program or a path, and its value the package. */
 export async function needPackages(packages: Readonly<Record<string, string>>): Promise<void> {

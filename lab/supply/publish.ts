@@ -1,8 +1,8 @@
 import { chmodSync, copyFileSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { sumOf } from "../../components/bundle/lock";
+import { sumOf } from "../../core/supply/bundle/lock";
 import { cached, withScratch } from "../cache";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import type { Archive, Release } from "./releases";
 import { ARCHITECTURE } from "./source";
 import type { Published } from "./sums-forms";

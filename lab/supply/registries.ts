@@ -3,7 +3,7 @@ import { lte } from "semver";
 import { refuse } from "../../core/config";
 import { VERSION_KEYS } from "../../core/config/versions";
 import { CACHE, cached } from "../cache";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import { buildWithGo, kubernetesVersionVariables, versionsToBuild, type GoBuild } from "./go";
 import { needProgram } from "./needs";
 import { CRANE_VERSION, HELM_VERSION, type Component, type Source } from "./source";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { partsOf } from "../../components/images/names";
-import { CONTROL_PLANE_PROGRAMS } from "../../components/steps/artifacts";
-import { sha256 } from "../../components/steps/spec";
+import { partsOf } from "../../core/supply/images/names";
+import { CONTROL_PLANE_PROGRAMS } from "../../core/supply/artifacts";
+import { sha256 } from "../../core/steps/spec";
 import { REGISTRY_IMAGE } from "../../core/config/applications";
 import type { Versions } from "../../core/config/versions";
 import { CACHE, cached } from "../cache";

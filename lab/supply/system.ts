@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../components/steps/spec";
+import { sha256 } from "../../core/steps/spec";
 import { CACHE, cached } from "../cache";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import { needPackages } from "./needs";
 
 const SCRIPT = join(__dirname, "system.sh");

@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 
 const folders = new Map<string, Promise<string>>();
 

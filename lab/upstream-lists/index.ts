@@ -9,7 +9,7 @@ import { Document, visit } from "yaml";
 import { messageOf } from "../../core/config";
 import { PROGRAMS, type Component, type Groups, type ListsFile } from "../../core/config/upstream";
 import { minorOf } from "../../core/config/versions";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import { chooseSource } from "../supply";
 import { admissionPlugins, authorizationModes } from "./choices";
 import { featureGates, type Gate } from "./feature-gates";

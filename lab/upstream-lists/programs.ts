@@ -1,6 +1,6 @@
 /** Asks the real programs what they take. With `--version` a program reads its flags, and then ends. */
 import { messageOf } from "../../core/config";
-import { run } from "../run";
+import { run } from "../../core/supply/run";
 import type { Gate } from "./feature-gates";
 import { sourcesOf } from "./go-source";
 

@@ -22,7 +22,7 @@ export const push = (note) =>
       "tsx/cjs",
       "-e",
       reader,
-      join(ROOT, "components/images/archive.ts"),
+      join(ROOT, "core/supply/images/archive.ts"),
     ]);
     const image = JSON.parse(await succeed(bench.run(["cat", "image.json"])));
     const sent = await costOf(bench, ["node", SLIPWAY, "internal", "image"], {

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../components/steps/spec";
+import { sha256 } from "../../core/steps/spec";
 import { CACHE, cached } from "../../lab/cache";
-import { run } from "../../lab/run";
+import { run } from "../../core/supply/run";
 import { buildWithGo, kubernetesVersionVariables, runGo } from "../../lab/supply/go";
 import { publishImage } from "../../lab/supply/images";
 import { registries } from "../../lab/supply/registries";

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from "node:fs";
-import { markText } from "../../core/plan/proxmox-facts";
+import { ownerTagText } from "../../core/plan/proxmox-facts";
 import { exportState, urnOf } from "../support/moves";
 import { ROOT } from "../support/needs";
 import { Project, changesIn, refused, succeed } from "../support/project";
@@ -16,7 +16,7 @@ let server, access;
 const left = () => [...pve.vms.values()].map(({ config }) => config.name).join();
 const recorded = () => succeed(project.pulumi("stack", "output", "hosts"));
 const plant = (host) =>
-  pve.plant(VMS[host], { name: host, description: markText({ clusterId, host, vmId: VMS[host], birth: "0" }) });
+  pve.plant(VMS[host], { name: host, description: ownerTagText({ clusterId, host, vmId: VMS[host], birth: "0" }) });
 
 function want(wanted) {
   project.write("wanted.json", JSON.stringify({ name: "new", clusterId, access, vms: VMS, ...wanted }));

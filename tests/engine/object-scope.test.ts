@@ -16,8 +16,8 @@ require("${ROOT}/lab/stand-ins/provider.ts").serveProvider("4.34.2", new Proxy({
 `;
 
 const PROGRAM = `require("${ROOT}/bin/typescript.js");
-const { KubeCluster } = require("${ROOT}/components/kube-objects");
-const { inNamespace } = require("${ROOT}/components/kube-objects/kinds");
+const { KubeCluster } = require("${ROOT}/components/applications/cluster");
+const { inNamespace } = require("${ROOT}/components/applications/cluster/kinds");
 const { placed = [], rendered = [], definitions = [] } = require("./objects.json");
 const cluster = new KubeCluster("cluster", { kubeconfig: "unused" });
 for (const object of [...placed, ...rendered.map((each) => inNamespace(each, "apps", definitions))]) {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { argumentsOf } from "../../components/steps/spec";
+import { argumentsOf } from "../../core/steps/spec";
 import { CACHE } from "../../lab/cache";
 import { serveMirror } from "../../lab/mirror";
 import { publish } from "../../lab/supply/publish";
@@ -50,7 +50,7 @@ export class TextMirror {
     const home = mkdtempSync(join(this.folder, "host-"));
     for (const name of ["path", "work"]) mkdirSync(join(home, name));
     symlinkSync(awk, join(home, "path/awk"));
-    const preamble = `source "$1/components/steps/step.sh"; state=$2 work=$2/work PATH=$2/path:$PATH
+    const preamble = `source "$1/core/steps/step.sh"; state=$2 work=$2/work PATH=$2/path:$PATH
       uname() { echo ${architecture === "arm64" ? "aarch64" : "x86_64"}; }
       place() { install -D -m "$1" "$3" "$state$2"; }
       read_arguments "\${@:3}"`;

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
-import { artifactsOf } from "../../components/steps/artifacts";
+import { artifactsOf } from "../../core/supply/artifacts";
 import { ARCHITECTURE } from "../../lab/supply/source";
 import { stockOf } from "../../lab/supply/stock";
 import { PACKAGES_KEY } from "../../lab/supply/system";

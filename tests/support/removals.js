@@ -1,9 +1,9 @@
-// A Pulumi program with a cluster's deletes and an errand before them, but with no host to log in to.
+// A Pulumi program with a cluster's deletes and an operation before them, but with no host to log in to.
 require("../../bin/typescript.js");
 const { readFileSync } = require("node:fs");
 const { local } = require("@pulumi/command");
 const { ClaimedHosts } = require("../../components/hosts/claimed.ts");
-const { errandCommand } = require("../../components/errands/command.ts");
+const { operationCommand } = require("../../components/operations/command.ts");
 const { guardCommand, whenDone } = require("../../components/hosts/guard.ts");
 const { slipwayCommand } = require("../../components/hosts/slipway-command.ts");
 
@@ -14,8 +14,8 @@ const removals = Object.entries(vms).map(([host, vmId]) => {
   const stdin = JSON.stringify({ access, clusterId, host, vmId });
   return new local.Command(`${name}-${host}-removal`, { delete: slipwayCommand("vm-remove"), stdin }, { parent });
 });
-// An errand fails on a host that it has no route to.
+// An operation fails on a host that it has no route to.
 const order = { clusterId, routes: {}, waves: drain === "fails" ? [[[{ host: "nowhere", script: "node" }]]] : [] };
 const work = { verb: "errand", summary: drain ? ["Draining"] : [], order, after: [] };
-const guard = guardCommand(name, plan, [...removals, errandCommand(`${name}-retirement`, work, parent)], parent);
+const guard = guardCommand(name, plan, [...removals, operationCommand(`${name}-retirement`, work, parent)], parent);
 exports.hosts = whenDone(guard).apply(() => Object.keys(vms).join());

@@ -68,7 +68,7 @@ export function bareFacts(host) {
     steps: {},
     etcdHasData: false,
     etcdSeed: false,
-    ledgers: [],
+    begunSteps: [],
     installed: {},
     reachesApi: false,
     certificates: {},
@@ -82,8 +82,8 @@ export function bareFacts(host) {
 export function liveFacts(host) {
   return {
     ...bareFacts(host),
-    marker: { format: 1, clusterId: CLUSTER_ID, node: host.name },
-    ledgers: ["prepare", ...host.roles, ...(host.roles.join() === "etcd" ? [] : ["runtime", "kubelet"])],
+    ownerFile: { format: 1, clusterId: CLUSTER_ID, node: host.name },
+    begunSteps: ["prepare", ...host.roles, ...(host.roles.join() === "etcd" ? [] : ["runtime", "kubelet"])],
     reachesApi: true,
     etcdHasData: host.roles.includes("etcd"),
     joined: host.roles.some((role) => role !== "etcd"),
@@ -92,6 +92,6 @@ export function liveFacts(host) {
 
 export const seen = (facts) => ({ state: "seen", facts, hostKey: "ssh-ed25519 AAAA" });
 export const AWAY = { state: "unreachable", refused: false, what: "it does not answer", fix: "Start it" };
-export const sightingsOf = (cluster, sight) => new Map(cluster.hosts.map((host) => [host.name, sight(host)]));
+export const inspectionsOf = (cluster, sight) => new Map(cluster.hosts.map((host) => [host.name, sight(host)]));
 export const recordFor = (cluster) =>
   recordOf(cluster, CLUSTER_ID, versionsOf(cluster), () => ({ hostKey: "ssh-ed25519 AAAA" }));

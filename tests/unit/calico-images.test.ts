@@ -1,6 +1,6 @@
-import { Bundle } from "../../components/bundle";
-import { downloadPath, imagesFor } from "../../components/bundle/contents";
-import { artifactsOf } from "../../components/steps/artifacts";
+import { Bundle } from "../../core/supply/bundle";
+import { downloadPath, imagesFor } from "../../core/supply/bundle/contents";
+import { artifactsOf } from "../../core/supply/artifacts";
 import { versionsOf } from "../../core/config/versions";
 import { Project } from "../support/project";
 import { clusterOf, problemsOf } from "../support/stacks";

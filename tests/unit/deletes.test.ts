@@ -1,12 +1,20 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fc from "fast-check";
-import { etcdCalls } from "../../components/errands/calls";
-import { ancestry, fromProc, fromPs } from "../../components/hosts/processes";
+import { etcdCalls } from "../../components/operations/calls";
+import { ancestry, fromProc, fromPs } from "../../core/steps/processes";
 import { withRole } from "../../core/config";
 import { planCluster } from "../../core/plan";
 import { decideDelete, isPulumiCli, operationOf } from "../../core/plan/deletes";
-import { CLUSTER_ID as clusterId, SEEDED, clusterOf, liveFacts, recordFor, seen, sightingsOf } from "../support/stacks";
+import {
+  CLUSTER_ID as clusterId,
+  SEEDED,
+  clusterOf,
+  liveFacts,
+  recordFor,
+  seen,
+  inspectionsOf,
+} from "../support/stacks";
 
 describe("Pulumi's command line", () => {
   test.each([
@@ -106,9 +114,9 @@ test.each([fromPs, ...(process.platform === "linux" ? [fromProc] : [])])("%p rea
 test.each([1, 2, 3])("before member %i leaves, the snapshot is taken on one that stays", (leaver) => {
   const [was, wanted] = [clusterOf(), clusterOf({ "slipway:hosts": { m: { skip: [leaver] } } })];
   const members = withRole(was, "etcd").map(({ name, address }) => ({ name, address, learner: false, healthy: true }));
-  const sightings = sightingsOf(wanted, (host) =>
+  const inspections = inspectionsOf(wanted, (host) =>
     seen({ ...liveFacts(host), etcdMembers: host.roles.includes("etcd") ? members : undefined }),
   );
-  const [first] = etcdCalls(planCluster(wanted, clusterId, recordFor(was), sightings)).flat(2);
+  const [first] = etcdCalls(planCluster(wanted, clusterId, recordFor(was), inspections)).flat(2);
   expect(first).toMatchObject({ script: "save", host: leaver === 1 ? "m-2" : "m-1" });
 });

@@ -1,4 +1,4 @@
-import { ARCHITECTURES, artifactsOf, kubernetesArtifact, systemImages } from "../../components/steps/artifacts";
+import { ARCHITECTURES, artifactsOf, kubernetesArtifact, systemImages } from "../../core/supply/artifacts";
 
 const VERSIONS = {
   ...{ kubernetes: "1.35.4", etcd: "3.6.17", containerd: "2.3.9", runc: "1.4.5", cniPlugins: "1.9.1" },

@@ -4,16 +4,16 @@ import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { addArtifact } from "../../cli/bundle/fetch";
 import { Shelf } from "../../cli/bundle/shelf";
-import { askForFlannelSums } from "../../components/flannel-network/sums";
-import { prepareStep } from "../../components/host-runtime/prepare";
-import { ARCHITECTURES, artifactsOf, downloadSettings, kubernetesArtifact } from "../../components/steps/artifacts";
-import { download } from "../../components/steps/download";
-import { argumentsOf, sha256 } from "../../components/steps/spec";
-import { sumIn } from "../../components/steps/sums";
+import { askForFlannelSums } from "../../components/kubernetes/network/flannel/sums";
+import { prepareStep } from "../../components/kubernetes/runtime/prepare";
+import { ARCHITECTURES, artifactsOf, downloadSettings, kubernetesArtifact } from "../../core/supply/artifacts";
+import { download } from "../../core/supply/download";
+import { argumentsOf, sha256 } from "../../core/steps/spec";
+import { sumIn } from "../../core/supply/sums";
 import { versionsOf } from "../../core/config/versions";
 import { RELEASES, kubernetesRelease } from "../../lab/supply/releases";
 import { AWKS, TextMirror } from "../support/downloads";
-import { AWAY, bareFacts, clusterOf, recordFor, seen, sightingsOf } from "../support/stacks";
+import { AWAY, bareFacts, clusterOf, recordFor, seen, inspectionsOf } from "../support/stacks";
 
 const CLUSTER = clusterOf();
 const VERSIONS = versionsOf(CLUSTER);
@@ -124,7 +124,7 @@ describe("Flannel's checksum", () => {
   const prepared = (host) => seen({ ...bareFacts(host), steps: { prepare: { drift: [] } } });
   function planOf(layer = {}, sight = (host) => seen(bareFacts(host))) {
     const cluster = clusterOf({ "slipway:downloads": { mirror: mirror.url } }, layer);
-    return { cluster, versions: versionsOf(cluster), sightings: sightingsOf(cluster, sight) };
+    return { cluster, versions: versionsOf(cluster), inspections: inspectionsOf(cluster, sight) };
   }
   beforeEach(() => mirror.publish(RELEASES.flannel(VERSIONS.flannel), "amd64"));
 
@@ -153,7 +153,7 @@ describe("Flannel's checksum", () => {
 
   test("is asked for only when a node will download Flannel with no pin", async () => {
     const record = recordFor(CLUSTER);
-    const but = (sighting) => (host) => (host.address !== "10.0.0.21" ? prepared(host) : sighting(host));
+    const but = (inspection) => (host) => (host.address !== "10.0.0.21" ? prepared(host) : inspection(host));
     await askForFlannelSums({ ...planOf({}, prepared), record });
     await askForFlannelSums({
       ...planOf(

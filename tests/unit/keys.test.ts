@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFacts } from "../../core/inspect/report";
 import { identityProblems, keyProblems } from "../../core/plan/keys";
-import { CLUSTER_ID, clusterOf, liveFacts, recordFor, seen, sightingsOf } from "../support/stacks";
+import { CLUSTER_ID, clusterOf, liveFacts, recordFor, seen, inspectionsOf } from "../support/stacks";
 
 const [OWN, OTHER] = [1, 2].map(() =>
   generateKeyPairSync("ec", { namedCurve: "P-256" }).publicKey.export({ type: "spki", format: "pem" }),
@@ -13,11 +13,11 @@ const cluster = clusterOf();
 
 /** Gives the keys that are refused, when the control planes hold these keys for service accounts. */
 function refusedOf(wanted, last, ...onHosts) {
-  const sightings = sightingsOf(cluster, (host) => {
+  const inspections = inspectionsOf(cluster, (host) => {
     const key = onHosts[cluster.hosts.indexOf(host)];
     return seen({ ...liveFacts(host), serviceAccountKey: key && bodyOf(key) });
   });
-  const [problem] = keyProblems({ cluster, sightings }, { ...KEYS, ...wanted }, last);
+  const [problem] = keyProblems({ cluster, inspections }, { ...KEYS, ...wanted }, last);
   return problem && /new keys for (.*), which/.exec(problem.what)[1];
 }
 

@@ -1,10 +1,10 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { Bundle } from "../../components/bundle";
-import { imagesIn } from "../../components/images/archive";
-import { withLayout } from "../../components/images/layout";
-import { fullImageName, nameIn } from "../../components/images/names";
-import { prepareModules } from "../../components/modules/prepare";
+import { Bundle } from "../../core/supply/bundle";
+import { imagesIn } from "../../core/supply/images/archive";
+import { withLayout } from "../../core/supply/images/layout";
+import { fullImageName, nameIn } from "../../core/supply/images/names";
+import { prepareModules } from "../../components/applications/modules/prepare";
 import { versionsOf } from "../../core/config/versions";
 import { installOrder } from "../../core/plan/modules";
 import { placeRegistry } from "../../core/plan/registry";

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { parse } from "yaml";
-import { monitoringKeys } from "../../components/infra-node-migration/render";
-import { installConfig } from "../../components/openshift-install/render";
+import { monitoringKeys } from "../../components/openshift/infra-nodes/render";
+import { installConfig } from "../../components/openshift/install/render";
 import { loadCluster } from "../../core/config";
 import { overlay } from "../../core/config/hosts";
 import { CLIENT_SIGNER, SERVING_SIGNER, objectionTo } from "../../core/plan/certificate-requests";
@@ -13,8 +13,8 @@ const HOUR = 3_600_000;
 
 function planOf(cluster, bastion = {}, record = undefined, more = {}) {
   const facts = { ...bareFacts(cluster.hosts.find(({ name }) => name === "bastion")), ...more };
-  const sightings = new Map([["bastion", seen({ ...facts, bastion: { ...facts.bastion, ...bastion } })]]);
-  return planOpenShift({ cluster, clusterId: CLUSTER_ID, record, sightings, now: 100 * HOUR });
+  const inspections = new Map([["bastion", seen({ ...facts, bastion: { ...facts.bastion, ...bastion } })]]);
+  return planOpenShift({ cluster, clusterId: CLUSTER_ID, record, inspections, now: 100 * HOUR });
 }
 
 test.each([
@@ -74,7 +74,7 @@ describe("the plan", () => {
   });
 
   test("refuses to call a bastion existing that an unfinished run made as a VM", () => {
-    const made = { marker: { format: 1, clusterId: CLUSTER_ID, node: "bastion" }, maker: "proxmox" };
+    const made = { ownerFile: { format: 1, clusterId: CLUSTER_ID, node: "bastion" }, machineProvider: "proxmox" };
     expect(problemsOf(() => planOf(cluster, {}, undefined, made))).toEqual([
       expect.stringContaining("it is existing, but bastion was made with proxmox and would now be deleted"),
     ]);

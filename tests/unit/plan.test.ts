@@ -11,7 +11,7 @@ import {
   problemsOf,
   recordFor,
   seen,
-  sightingsOf,
+  inspectionsOf,
 } from "../support/stacks";
 
 const quorum = (voters) => Math.floor(voters / 2) + 1;
@@ -21,7 +21,7 @@ function observe(was, wanted, stateOf = () => "up", more = {}) {
   const members = withRole(was, "etcd");
   const hasQuorum = members.filter(({ name }) => stateOf(name) === "up").length >= quorum(members.length);
   const list = members.map(({ name, address }) => ({ name, address, learner: false, healthy: stateOf(name) === "up" }));
-  return sightingsOf(wanted, (host) => {
+  return inspectionsOf(wanted, (host) => {
     const old = was.hosts.find(({ name }) => name === host.name);
     if (old === undefined || stateOf(host.name) === "blank") return seen(bareFacts(host));
     if (stateOf(host.name) === "down") return AWAY;
@@ -82,7 +82,7 @@ test("no accepted plan, for any edit and any hosts down, goes below quorum or wi
         expect(hasQuorum()).toBe(true);
       }
       expect([plan.founded, plan.etcd.seed]).toEqual([true, undefined]);
-      // Whatever is wiped or shed has left etcd by then, and a join sets no member's data aside.
+      // Whatever is wiped or loses a role has left etcd by then, and a join sets no member's data aside.
       expect(voters.filter(({ name }) => !isWanted(name))).toEqual([]);
       expect(plan.etcd.join.filter(holdsData)).toEqual([]);
       expect(voters.filter(({ name }) => holdsData(name)).length).toBeGreaterThanOrEqual(quorum(voters.length));
@@ -172,9 +172,9 @@ describe("a control plane that stays while the only healthy one goes", () => {
   const group = { address: "10.0.0.5", count: 2, roles: ["control-plane"] };
   const [was, wanted] = [around(group), around({ ...group, skip: [2] })];
   const problemsWith = (cluster, factsOfFirst, more) => {
-    const sightings = observe(was, cluster, undefined, more);
-    sightings.set("c-1", seen({ ...sightings.get("c-1").facts, ...factsOfFirst }));
-    return problemsOf(() => planCluster(cluster, CLUSTER_ID, recordFor(was), sightings));
+    const inspections = observe(was, cluster, undefined, more);
+    inspections.set("c-1", seen({ ...inspections.get("c-1").facts, ...factsOfFirst }));
+    return problemsOf(() => planCluster(cluster, CLUSTER_ID, recordFor(was), inspections));
   };
 
   test.each([
@@ -263,18 +263,21 @@ describe("removing workers", () => {
 test.each([
   [undefined, []],
   ["proxmox", [expect.stringMatching(/machines.provider: it is existing, but \S+ was made with proxmox/)]],
-])("after a first run that failed, existing hosts whose maker is %s are judged by it", (maker, problems) => {
-  const cluster = clusterOf();
-  const sightings = sightingsOf(cluster, (host) =>
-    seen({ ...bareFacts(host), maker, marker: { format: 1, clusterId: CLUSTER_ID, node: host.name } }),
-  );
-  expect(problemsOf(() => planCluster(cluster, CLUSTER_ID, undefined, sightings))).toEqual(problems);
-});
+])(
+  "after a first run that failed, existing hosts whose provider was %s are judged by it",
+  (machineProvider, problems) => {
+    const cluster = clusterOf();
+    const inspections = inspectionsOf(cluster, (host) =>
+      seen({ ...bareFacts(host), machineProvider, ownerFile: { format: 1, clusterId: CLUSTER_ID, node: host.name } }),
+    );
+    expect(problemsOf(() => planCluster(cluster, CLUSTER_ID, undefined, inspections))).toEqual(problems);
+  },
+);
 
-test("a marker from a newer Slipway is refused", () => {
+test("an owner file from a newer Slipway is refused", () => {
   const cluster = clusterOf();
   const problems = problemsOf(() =>
-    planOf(cluster, cluster, undefined, { marker: { format: 2, clusterId: CLUSTER_ID, node: "x" } }),
+    planOf(cluster, cluster, undefined, { ownerFile: { format: 2, clusterId: CLUSTER_ID, node: "x" } }),
   );
   expect(problems[0]).toContain("from a newer Slipway");
 });

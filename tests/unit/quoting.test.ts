@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { parse } from "yaml";
-import { containerdSecrets } from "../../components/host-runtime/containerd";
-import { toYaml } from "../../components/steps/objects";
-import { environmentFile } from "../../components/steps/systemd";
+import { containerdSecrets } from "../../components/kubernetes/runtime/containerd";
+import { toYaml } from "../../core/steps/objects";
+import { environmentFile } from "../../core/steps/systemd";
 import { rootInput, scriptFromInput } from "../../core/inspect/shell";
 import { SEEDED, clusterOf } from "../support/stacks";
 

@@ -11,13 +11,13 @@ import {
   OpenShiftInstall,
   ProxmoxVMs,
 } from "../../components";
-import { prepareModules } from "../../components/modules/prepare";
+import { prepareModules } from "../../components/applications/modules/prepare";
 import { loadCluster } from "../../core/config";
 import { planOpenShift } from "../../core/plan/openshift";
 import { planCluster } from "../../core/plan";
 import { shapeOf } from "../../core/plan/vm-changes";
 import { kubernetes } from "../../stacks/kubernetes";
-import { CLUSTER_ID, OPENSHIFT, bareFacts, clusterOf, recordFor, seen, sightingsOf } from "../support/stacks";
+import { CLUSTER_ID, OPENSHIFT, bareFacts, clusterOf, recordFor, seen, inspectionsOf } from "../support/stacks";
 
 async function namesIn(program) {
   const names = [];
@@ -37,7 +37,7 @@ async function namesIn(program) {
 
 const routesTo = (hosts) =>
   new Map(hosts.map(({ name, address }) => [name, { host: address, port: 22, user: "root" }]));
-const bare = (cluster) => sightingsOf(cluster, (host) => seen(bareFacts(host)));
+const bare = (cluster) => inspectionsOf(cluster, (host) => seen(bareFacts(host)));
 
 function resourcesOf(settings) {
   const cluster = clusterOf({ "slipway:hosts": { m: { count: 1 }, w: { count: 1 } }, "slipway:kubernetes": settings });
@@ -61,7 +61,7 @@ test.each([
 
 test("the resources of OpenShift keep their names", async () => {
   const cluster = loadCluster(OPENSHIFT, ".");
-  const plan = planOpenShift({ cluster, clusterId: CLUSTER_ID, sightings: bare(cluster), now: 0 });
+  const plan = planOpenShift({ cluster, clusterId: CLUSTER_ID, inspections: bare(cluster), now: 0 });
   const names = await namesIn(async () => {
     const hosts = new ClaimedHosts("cluster", { plan, routes: routesTo(cluster.hosts.slice(0, 1)), noProxy: "" });
     const sshKey = await new ClusterIdentity("cluster").sshKey();

@@ -1,15 +1,15 @@
-import { controlPlaneStep } from "../../components/control-plane/render";
-import { altered, refuseRandomFields, withSecretFields } from "../../components/modules/secret-values";
+import { controlPlaneStep } from "../../components/kubernetes/control-plane/render";
+import { altered, refuseRandomFields, withSecretFields } from "../../components/applications/modules/secret-values";
 import { withRole } from "../../core/config";
 import { masked } from "../../core/config/secrets";
 import { plainSecretsIn } from "../../core/config/plain-secrets";
 import { issuersOf, planCluster } from "../../core/plan";
 import { healthOf } from "../../core/plan/health";
-import { CLUSTER_ID, clusterOf, liveFacts, problemsOf, recordFor, seen, sightingsOf } from "../support/stacks";
+import { CLUSTER_ID, clusterOf, liveFacts, problemsOf, recordFor, seen, inspectionsOf } from "../support/stacks";
 
 const was = clusterOf({});
 const live = (more) =>
-  sightingsOf(was, (host) => {
+  inspectionsOf(was, (host) => {
     const members = withRole(was, "etcd").map(({ name, address }) => ({
       name,
       address,

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { wholeScript } from "../../components/steps/scripts";
+import { wholeScript } from "../../core/steps/scripts";
 import { attempt, succeed } from "../support/project";
 
 const folder = mkdtempSync(join(tmpdir(), "slipway-trial-"));

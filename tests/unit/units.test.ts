@@ -19,7 +19,7 @@ test.each([
   const file = join(folder, "config");
   writeFileSync(file, "");
   utimesSync(file, STARTED + age, STARTED + age);
-  const script = `source components/steps/units.sh
+  const script = `source core/steps/units.sh
     systemctl() { ${FORMATS[version]} -d @${STARTED} '+%a %F %T${PRECISION[version]} %Z'; }
     started_before some.service ${file}`;
   const { code, said } = await attempt(["bash", "-c", script], { cwd: ROOT, env: { ...process.env, TZ: "CST-8" } });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { configWarnings } from "../../core/config";
 import { listsOf } from "../../core/config/upstream";
 import { DEFAULT_VERSIONS } from "../../core/config/versions";
-import { controlPlaneFlags } from "../../components/control-plane/flags";
+import { controlPlaneFlags } from "../../components/kubernetes/control-plane/flags";
 import { SEEDED, checkText, clusterOf, problemsOf } from "../support/stacks";
 
 const MINORS = Object.keys(DEFAULT_VERSIONS);

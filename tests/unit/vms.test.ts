@@ -1,8 +1,8 @@
 import fc from "fast-check";
-import { vmArgs } from "../../components/proxmox-vms/render";
+import { vmArgs } from "../../components/machines/proxmox/render";
 import { masked } from "../../core/config";
 import { accessPaths } from "../../core/plan/proxmox-checks";
-import { GIB, markText } from "../../core/plan/proxmox-facts";
+import { GIB, ownerTagText } from "../../core/plan/proxmox-facts";
 import { withoutOldHostKeys } from "../../core/plan/vm-ownership";
 import { planVms } from "../../core/plan/vms";
 import { ProxmoxDouble } from "../support/proxmox/double";
@@ -42,7 +42,7 @@ function planOf(cluster, { guests = [], record = undefined, shared = 0, offline 
 
 function guestOf({ host: { name, vm }, vmId, node, shape }, birth = "first") {
   const values = {
-    description: `Some notes\n${markText({ clusterId: CLUSTER_ID, host: name, vmId, birth })}\n`,
+    description: `Some notes\n${ownerTagText({ clusterId: CLUSTER_ID, host: name, vmId, birth })}\n`,
     ...{ cores: `${vm.cores}`, cpu: `${vm.cpuType},flags=+aes`, memory: `${shape.memoryMiB}` },
     net0: `virtio=${vm.macAddress},bridge=vmbr0`,
     scsi0: `local-lvm:vm-${vmId}-disk-0,discard=on,size=${vm.diskGiB * 1024}M`,

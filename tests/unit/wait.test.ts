@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { wholeScript } from "../../components/steps/scripts";
+import { wholeScript } from "../../core/steps/scripts";
 import { attempt } from "../support/project";
 
 const work = mkdtempSync(join(tmpdir(), "slipway-wait-"));

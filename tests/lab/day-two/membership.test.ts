@@ -44,13 +44,13 @@ needing("root")(`membership under ${method}`, () => {
   });
 
   test("adds a worker, and restarts nothing elsewhere", async () => {
-    const vital = async () =>
+    const programs = async () =>
       (await startTimes(bench.machine(ADDRESS.m1))).filter((line) => !line.startsWith("coredns"));
-    const before = await vital();
+    const before = await programs();
     setHosts(bench, "m1", "m2", "m3", "w1");
     await planned("adding a worker", up);
     expect(await bench.readyNodes()).toContain("w1");
-    expect(await vital()).toEqual(before);
+    expect(await programs()).toEqual(before);
   });
 
   test.each([

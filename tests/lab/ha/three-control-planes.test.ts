@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { calicoStep } from "../../../components/calico-network/render";
-import { artifactsOf } from "../../../components/steps/artifacts";
-import { invocationOf } from "../../../components/steps/invocation";
+import { calicoStep } from "../../../components/kubernetes/network/calico/render";
+import { artifactsOf } from "../../../core/supply/artifacts";
+import { invocationOf } from "../../../core/steps/invocation";
 import { loadCluster } from "../../../core/config";
 import { overlay } from "../../../core/config/hosts";
 import { quote } from "../../../core/inspect/shell";
@@ -124,7 +124,7 @@ for (const method of ["kubeadm", "binary"]) {
         await bench.on(ADDRESSES[0], `printf %s ${quote(manifest)} >${cached}`);
         const { clusterId } = JSON.parse(await succeed(bench.pulumi("stack", "output", "record")));
         const host = cluster.hosts.find(({ address }) => address === ADDRESSES[0]);
-        const plan = { cluster, clusterId, sightings: new Map() };
+        const plan = { cluster, clusterId, inspections: new Map() };
         const { command, input } = invocationOf(plan, host, { user: "root" }, calicoStep(cluster, LAB_VERSIONS));
         await succeed(attempt(bench.machine(host.address).exec("bash", "-c", command), { input: input() }));
 

@@ -177,13 +177,13 @@ needing("root", "../shared")("binary-three-nodes.yaml on hosts that exist before
 
   test("a leaving control plane that is wiped already need not stand down, but any other must be ours", async () => {
     const route = { host: MASTER, port: 22, user: "root", privateKey: readFileSync(bench.place.path("key"), "utf8") };
-    const standDown = (settings) => {
-      const waves = [[[{ host: "gone", script: "stand-down", settings }]]];
+    const stopControlPlanes = (settings) => {
+      const waves = [[[{ host: "gone", script: "stop-control-plane", settings }]]];
       const input = JSON.stringify({ clusterId: "0123456789ab", routes: { gone: route }, waves });
-      return bench.run(["node", SLIPWAY, "internal", "errand"], { input });
+      return bench.run(["node", SLIPWAY, "internal", "operation"], { input });
     };
-    await succeed(standDown({ leaving: "yes" }));
-    expect(await refused(standDown({}))).toContain("Slipway has not claimed it");
+    await succeed(stopControlPlanes({ leaving: "yes" }));
+    expect(await refused(stopControlPlanes({}))).toContain("Slipway has not claimed it");
     expect(await bench.survey(MASTER)).toEqual(pristine[0]);
   });
 

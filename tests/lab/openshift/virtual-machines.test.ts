@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { parse, parseAllDocuments } from "yaml";
 import { CACHE, cached } from "../../../lab/cache";
-import { run } from "../../../lab/run";
+import { run } from "../../../core/supply/run";
 import { mirrorSettings } from "../../../lab/mirror";
 import { eventually } from "../../support/bench";
 import { needing, shared } from "../../support/needs";

@@ -139,7 +139,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await pve.erase(pve.named("w1"));
     pve.plant(WORKER_ID, { name: "w1" }, { node: "pve2" });
     pve.writes.length = 0;
-    expect(await refused(bench.up())).toContain("107000021 is held by w1 on pve2, which lacks this stack's mark");
+    expect(await refused(bench.up())).toContain("107000021 is held by w1 on pve2, which lacks this stack's owner tag");
     await succeed(bench.destroy());
     expect([...pve.vms.keys()].sort()).toEqual([100, WORKER_ID, 9000]);
     expect(pve.vms.get(100)).toEqual(stranger);

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../../components/steps/spec";
+import { sha256 } from "../../../core/steps/spec";
 import { CACHE, cached, withScratch } from "../../../lab/cache";
-import { run } from "../../../lab/run";
+import { run } from "../../../core/supply/run";
 import { needPackages } from "../../../lab/supply/needs";
 
 const digestOf = (...names) => sha256(...names.map((name) => readFileSync(join(__dirname, name), "utf8"))).slice(0, 8);

@@ -1,7 +1,7 @@
 /** A real etcd, API server and controller manager, on the lab's loopback, with OpenShift's CRDs. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfig } from "../../../components/steps/kubeconfig";
+import { kubeconfig } from "../../../core/steps/kubeconfig";
 import { registries } from "../../../lab/supply/registries";
 import { LAB_VERSIONS } from "../../../lab/supply/versions";
 import { eventually } from "../bench";

@@ -1,0 +1,82 @@
+import type { Cluster, Host, Settings } from "../../../core/config";
+import { nthAddress } from "../../../core/config/addresses";
+import { overlay } from "../../../core/config/hosts";
+import { kernelCommand } from "../runtime/render";
+import { downloadSettings, programArtifact } from "../../../core/supply/artifacts";
+import { toYaml } from "../../../core/steps/objects";
+import type { HostFile, StepSpec } from "../../../core/steps/spec";
+import { flagsOf, serviceFile } from "../../../core/steps/systemd";
+
+const CONFIG = "/var/lib/kubelet/config.yaml";
+const KUBECONFIG = "/etc/kubernetes/kubelet.conf";
+export const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
+export const CA = "/etc/kubernetes/pki/ca.crt";
+
+export const dnsAddress = ({ kubernetes }: Cluster): string => nthAddress(kubernetes.serviceSubnet, 10);
+
+function config(cluster: Cluster, host: Host): Settings {
+  const defaults = {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    authentication: { anonymous: { enabled: false }, webhook: { enabled: true }, x509: { clientCAFile: CA } },
+    authorization: { mode: "Webhook" },
+    cgroupDriver: "systemd",
+    clusterDNS: [dnsAddress(cluster)],
+    clusterDomain: cluster.kubernetes.dns.domain,
+    containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock",
+    rotateCertificates: true,
+    serverTLSBootstrap: true,
+    staticPodPath: "/etc/kubernetes/manifests",
+  };
+  return overlay(defaults, host.kubeletConfig);
+}
+
+function unit(cluster: Cluster, host: Host): HostFile {
+  const flags = {
+    config: CONFIG,
+    kubeconfig: KUBECONFIG,
+    "bootstrap-kubeconfig": BOOTSTRAP_KUBECONFIG,
+    "hostname-override": host.name,
+    "node-ip": host.address,
+  };
+  return serviceFile({
+    name: "kubelet",
+    description: "kubelet",
+    mode: "600",
+    command: ["/usr/local/bin/kubelet", ...flagsOf(flags)],
+    unit: ["Wants=containerd.service", "After=containerd.service"],
+    service: [
+      `ExecStartPre=${kernelCommand(cluster, host).join(" ")}`,
+      // The kubelet writes it again from the bootstrap file and its own certificate, and so follows a new endpoint.
+      `ExecStartPre=/bin/rm -f ${KUBECONFIG}`,
+    ],
+  });
+}
+
+export function kubeletStep(cluster: Cluster, host: Host): StepSpec {
+  return {
+    name: "kubelet",
+    settings: {
+      version: cluster.kubernetes.version,
+      ...downloadSettings(cluster, [programArtifact(cluster, "kubelet")]),
+    },
+    files: [{ path: CONFIG, mode: "600", content: toYaml(config(cluster, host)) }, unit(cluster, host)],
+  };
+}
+
+/** Kubelets ask for a new serving certificate long before the old one ends, and nobody else would approve it. */
+export function approverStep(): StepSpec {
+  const timer = "[Timer]\nOnActiveSec=1min\nOnUnitActiveSec=1min\n\n[Install]\nWantedBy=timers.target\n";
+  return {
+    name: "approver",
+    files: [
+      { path: "/etc/systemd/system/slipway-approve.timer", content: timer },
+      serviceFile({
+        name: "slipway-approve",
+        description: "Approve the certificate requests that match the inventory",
+        command: ["/bin/bash", "/usr/local/lib/slipway/approve.sh"],
+        service: ["Type=oneshot", "SuccessExitStatus=75", "LogLevelMax=notice", "SyslogLevel=notice"],
+      }),
+    ],
+  };
+}

@@ -1,0 +1,107 @@
+import { stringify } from "smol-toml";
+import type { Cluster, Host } from "../../../core/config";
+import type { Versions } from "../../../core/config/versions";
+import { noProxy, systemImages } from "../../../core/supply/artifacts";
+import type { HostFile, Payload } from "../../../core/steps/spec";
+import { environmentFile, serviceFile } from "../../../core/steps/systemd";
+
+const CONFIG = "/etc/containerd/config.toml";
+const ENVIRONMENT = "/etc/containerd/environment";
+const REGISTRIES = "/etc/containerd/certs.d";
+const IMAGES_PLUGIN = "io.containerd.cri.v1.images";
+/** The script puts true or false in its place. */
+const IN_CONTAINER = "@in-container@";
+
+export function containerdRoot({ dataDir = "/var/lib" }: Host): string {
+  return `${dataDir}/containerd`;
+}
+
+function config(host: Host, versions: Versions): string {
+  return stringify({
+    version: 3,
+    root: containerdRoot(host),
+    plugins: {
+      [IMAGES_PLUGIN]: {
+        pinned_images: { sandbox: systemImages(versions).pause },
+        registry: { config_path: REGISTRIES },
+      },
+      "io.containerd.cri.v1.runtime": {
+        restrict_oom_score_adj: IN_CONTAINER,
+        disable_apparmor: IN_CONTAINER,
+        containerd: { runtimes: { runc: { runtime_type: "io.containerd.runc.v2", options: { SystemdCgroup: true } } } },
+      },
+    },
+  });
+}
+
+/** Docker Hub's name is not its server's. */
+const serverOf = (name: string): string => (name === "docker.io" ? "registry-1.docker.io" : name);
+
+function hostsFile({ containerd: { registries } }: Cluster, name: string, mirrors: readonly string[]): HostFile {
+  const trust = (...names: string[]): object => {
+    const ca = [...new Set(names)].filter((each) => registries[each]?.ca).map((each) => `${REGISTRIES}/${each}/ca.crt`);
+    return ca.length > 0 ? { ca } : {};
+  };
+  const mirror = (url: string): [string, object] => {
+    const { host, pathname } = new URL(url);
+    return [
+      url,
+      {
+        capabilities: ["pull", "resolve"],
+        ...trust(name, host),
+        ...(pathname.startsWith("/v2/") && { override_path: true }),
+      },
+    ];
+  };
+  const content = stringify({
+    server: `https://${serverOf(name)}`,
+    ...trust(name),
+    host: Object.fromEntries(mirrors.map(mirror)),
+  });
+  return { path: `${REGISTRIES}/${name}/hosts.toml`, content };
+}
+
+export function containerdFiles(cluster: Cluster, host: Host, versions: Versions): HostFile[] {
+  return [
+    { path: CONFIG, mode: "600", content: `${config(host, versions)}\n` },
+    ...Object.entries(cluster.containerd.registries).map(([name, { mirrors }]) => hostsFile(cluster, name, mirrors)),
+    serviceFile({
+      name: "containerd",
+      description: "containerd",
+      command: ["/usr/local/bin/containerd", "--config", CONFIG],
+      unit: ["After=slipway-kernel.service", `RequiresMountsFor=${containerdRoot(host)}`],
+      // With this kill mode a restart leaves the pods running.
+      service: [
+        "Type=notify",
+        `EnvironmentFile=${ENVIRONMENT}`,
+        "Delegate=yes",
+        "KillMode=process",
+        "TasksMax=infinity",
+        "OOMScoreAdjust=-999",
+      ],
+    }),
+  ];
+}
+
+export function containerdSecrets(cluster: Cluster): Payload {
+  const { proxy } = cluster.downloads;
+  const registries = Object.entries(cluster.containerd.registries);
+  const logins = registries
+    .filter(([, { username }]) => username !== undefined)
+    .map(([name, { username, password }]) => {
+      const table = `[plugins.${JSON.stringify(IMAGES_PLUGIN)}.registry.configs.${JSON.stringify(serverOf(name))}.auth]`;
+      return `\n${table}\n${stringify({ username, password })}\n`;
+    });
+  return {
+    settings: { logins: logins.join("") },
+    files: [
+      {
+        path: ENVIRONMENT,
+        content: environmentFile(proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: noProxy(cluster) } : {}),
+      },
+      ...registries.flatMap(([name, { ca }]) =>
+        ca ? { path: `${REGISTRIES}/${name}/ca.crt`, mode: "644", content: ca } : [],
+      ),
+    ],
+  };
+}

@@ -1,0 +1,106 @@
+import { nodesOf, withRole, type Cluster } from "../../../core/config";
+import type { Plan } from "../../../core/plan";
+import { taintsOf } from "../kubelets/admission";
+import { dnsAddress } from "../kubelets/render";
+import { forJoiners } from "../../../core/steps/joiners";
+import { binding, clusterRole, objectsFile } from "../../../core/steps/objects";
+import { sha256, type StepSpec } from "../../../core/steps/spec";
+
+const METADATA = { name: "coredns", namespace: "kube-system" };
+const LABELS = { "k8s-app": "kube-dns" };
+const PORTS = [
+  { name: "dns", port: 53, protocol: "UDP" },
+  { name: "dns-tcp", port: 53, protocol: "TCP" },
+  { name: "metrics", port: 9153, protocol: "TCP" },
+];
+
+function corefile({ kubernetes: { dns } }: Cluster): string {
+  return `.:53 {
+  errors
+  health {
+    lameduck 5s
+  }
+  ready
+  kubernetes ${dns.domain} in-addr.arpa ip6.arpa {
+    pods insecure
+    fallthrough in-addr.arpa ip6.arpa
+    ttl 30
+  }
+  prometheus :9153
+  forward . ${dns.upstreams.join(" ") || "/etc/resolv.conf"}
+  cache 30
+  loop
+  reload
+  loadbalance
+}
+`;
+}
+
+function pod(cluster: Cluster, version: string): object {
+  // Whatever the workers are reserved for, DNS can always run on a control plane.
+  const tolerated = withRole(cluster, "control-plane").flatMap((host) => taintsOf(host).map(({ key }) => key));
+  const apart = { labelSelector: { matchLabels: LABELS }, topologyKey: "kubernetes.io/hostname" };
+  const container = {
+    name: "coredns",
+    image: `registry.k8s.io/coredns/coredns:v${version}`,
+    args: ["-conf", "/etc/coredns/Corefile"],
+    ports: PORTS.map(({ port, ...rest }) => ({ ...rest, containerPort: port })),
+    volumeMounts: [{ name: "config", mountPath: "/etc/coredns", readOnly: true }],
+    resources: { requests: { cpu: "100m", memory: "70Mi" }, limits: { memory: "300Mi" } },
+    livenessProbe: { httpGet: { path: "/health", port: 8080 }, initialDelaySeconds: 60, timeoutSeconds: 5 },
+    readinessProbe: { httpGet: { path: "/ready", port: 8181 }, periodSeconds: 2, timeoutSeconds: 2 },
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      capabilities: { drop: ["ALL"], add: ["NET_BIND_SERVICE"] },
+    },
+  };
+  return {
+    serviceAccountName: METADATA.name,
+    priorityClassName: "system-cluster-critical",
+    dnsPolicy: "Default",
+    tolerations: [...new Set(["CriticalAddonsOnly", ...tolerated])].map((key) => ({ key, operator: "Exists" })),
+    affinity: {
+      podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: apart }] },
+    },
+    containers: [container],
+    volumes: [{ name: "config", configMap: { name: METADATA.name } }],
+  };
+}
+
+export function dnsStep(plan: Plan): StepSpec {
+  const { cluster, versions } = plan;
+  const spec = pod(cluster, versions.coredns);
+  const revision = sha256(corefile(cluster), JSON.stringify(spec)).slice(0, 12);
+  const objects = [
+    { apiVersion: "v1", kind: "ServiceAccount", metadata: METADATA },
+    clusterRole("system:coredns", [
+      { apiGroups: [""], resources: ["endpoints", "services", "pods", "namespaces"], verbs: ["list", "watch"] },
+      { apiGroups: ["discovery.k8s.io"], resources: ["endpointslices"], verbs: ["list", "watch"] },
+    ]),
+    binding("system:coredns", "system:coredns", { kind: "ServiceAccount", ...METADATA }),
+    { apiVersion: "v1", kind: "ConfigMap", metadata: METADATA, data: { Corefile: corefile(cluster) } },
+    {
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { ...METADATA, name: "kube-dns", labels: LABELS },
+      spec: { clusterIP: dnsAddress(cluster), selector: LABELS, ports: PORTS },
+    },
+    {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { ...METADATA, labels: LABELS },
+      spec: {
+        replicas: Math.min(2, nodesOf(cluster).length),
+        selector: { matchLabels: LABELS },
+        template: { metadata: { labels: { ...LABELS, "slipway/revision": revision } }, spec },
+      },
+    },
+  ];
+  return {
+    name: "dns",
+    ...forJoiners(plan),
+    settings: { cni: cluster.kubernetes.cni, pods: `slipway/revision=${revision}` },
+    files: [objectsFile("coredns", objects)],
+  };
+}

@@ -1,0 +1,68 @@
+/** What a machine is told as it boots CoreOS's installer. */
+import type { Host, OpenShiftCluster } from "../../../core/config";
+import { netmask } from "../../../core/config/addresses";
+import { bastionOf, fullName, releaseMinor } from "../../../core/config/openshift";
+import { WEB_PORT } from "../../../core/config/ports";
+
+export const webUrl = (cluster: OpenShiftCluster): string => `http://${bastionOf(cluster).address}:${WEB_PORT}`;
+
+export function nameServersOf(cluster: OpenShiftCluster): readonly string[] {
+  return cluster.openshift.bastion.dns ? [bastionOf(cluster).address] : cluster.network.dns;
+}
+
+/** No kernel argument carries a hash. From 4.10 the live system takes a config of its own, which can. */
+export const checksIgnition = ({ openshift }: OpenShiftCluster): boolean => releaseMinor(openshift.version) >= 10;
+
+function networkArguments(cluster: OpenShiftCluster, host: Host): string[] {
+  const { boot, bastion } = cluster.openshift;
+  const { subnet = "", gateway } = cluster.network;
+  if (boot === "network" && bastion.dhcp) return host.interface ? [`ip=${host.interface}:dhcp`] : [];
+  return [
+    `ip=${host.address}::${gateway}:${netmask(subnet)}:${fullName(cluster, host)}:${host.interface ?? ""}:none`,
+    ...nameServersOf(cluster).map((server) => `nameserver=${server}`),
+  ];
+}
+
+export function kernelArguments(cluster: OpenShiftCluster, host: Host, machine: string): string {
+  const url = webUrl(cluster);
+  const install = checksIgnition(cluster)
+    ? ["ignition.firstboot", "ignition.platform.id=metal", `ignition.config.url=${url}/live/${machine}`]
+    : [`coreos.inst.ignition_url=${url}/ignition/${machine}`];
+  return [
+    ...["rd.neednet=1", ...networkArguments(cluster, host)],
+    // The device is an argument even so: only then does the installer hand the network's arguments on.
+    ...[`coreos.live.rootfs_url=${url}/coreos/rootfs`, `coreos.inst.install_dev=${host.installDisk}`, ...install],
+    ...cluster.openshift.kernelArguments,
+  ].join(" ");
+}
+
+/** Where the bastion refuses a machine its script, the firmware goes on to its disk. */
+export function firstScript(cluster: OpenShiftCluster): string {
+  return `#!ipxe
+chain ${webUrl(cluster)}/mac/\${netX/mac:hexhyp} ||
+echo Slipway has nothing to install on this machine.
+exit 1
+`;
+}
+
+export function ipxeScript(cluster: OpenShiftCluster, host: Host, machine: string): string {
+  return `#!ipxe
+kernel ${webUrl(cluster)}/coreos/kernel initrd=main ${kernelArguments(cluster, host, machine)}
+initrd --name main ${webUrl(cluster)}/coreos/initramfs
+boot
+`;
+}
+
+export function grubScript(cluster: OpenShiftCluster, host: Host, machine: string): string {
+  return `insmod all_video\nlinux /kernel ${kernelArguments(cluster, host, machine)}\ninitrd /initramfs\nboot\n`;
+}
+
+export function liveConfig(cluster: OpenShiftCluster, machine: string, ignitionSum: string): string {
+  const settings = {
+    "ignition-url": `${webUrl(cluster)}/ignition/${machine}`,
+    "ignition-hash": `sha256-${ignitionSum}`,
+  };
+  const source = `data:;base64,${btoa(JSON.stringify(settings))}`;
+  const files = [{ path: "/etc/coreos/installer.d/slipway.yaml", mode: 0o600, contents: { source } }];
+  return JSON.stringify({ ignition: { version: "3.2.0" }, storage: { files } });
+}

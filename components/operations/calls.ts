@@ -1,0 +1,101 @@
+import { SNAPSHOT_DIRECTORY, nodesOf, type Cluster, type Host } from "../../core/config";
+import { factsOf, orderFor, type Plan } from "../../core/plan";
+import type { Part } from "../../core/plan/membership";
+import { artifactsOf, downloadSettings, programArtifact } from "../../core/supply/artifacts";
+import type { Call, Waves } from "../../core/steps/operation";
+
+export const snapshotDirectory = ({ etcd }: Cluster): string => etcd.backup?.directory ?? SNAPSHOT_DIRECTORY;
+
+/** Calls that work on a node from a control plane. */
+export function nodeCall(cluster: Cluster, from: Host, action: "drain" | "uncordon" | "delete", target: string): Call {
+  const doing = { drain: "Draining", uncordon: "Waiting for", delete: "Draining and deleting" }[action];
+  const settings = {
+    action,
+    target,
+    timeout: cluster.upgrade.drainTimeout,
+    force: cluster.upgrade.deleteUnmanagedPods ? "yes" : undefined,
+  };
+  return { host: from.name, script: "node", settings, doing: `${doing} ${target}` };
+}
+
+/** The pods of a cluster's only node have nowhere to go. */
+export function whileDrained(cluster: Cluster, from: Host, node: string, work: readonly Call[]): Call[] {
+  const drain = nodesOf(cluster).length > 1 ? [nodeCall(cluster, from, "drain", node)] : [];
+  return [...drain, ...work, nodeCall(cluster, from, "uncordon", node)];
+}
+
+function evictions(host: string | undefined, addresses: readonly string[]): Call[] {
+  if (host === undefined) return [];
+  return addresses.map((address) => ({
+    host,
+    script: "evict",
+    settings: { address },
+    doing: `Removing ${address} from etcd`,
+  }));
+}
+
+/** Before anything else: a snapshot if etcd is about to change, then what leaves stops serving and leaves etcd. */
+export function etcdCalls({ cluster, etcd, departures, upgrade, rotation }: Plan): Waves {
+  const { contact: host, evict, evictLast, join } = etcd;
+  const isChanging =
+    evict.length + evictLast.length + join.length > 0 || upgrade.isUnderWay || rotation?.switched === false;
+  const snapshot = { script: "save", settings: { kind: "before-change", directory: snapshotDirectory(cluster) } };
+  const calls: Call[] = [
+    ...(host && isChanging ? [{ host, ...snapshot, doing: `Taking a snapshot on ${host}` }] : []),
+    ...departures.controlPlanes.map((name) => ({
+      host: name,
+      script: "stop-control-plane",
+      settings: { unit: "slipway-keepalived.service", leaving: "yes" },
+      optional: true,
+      doing: `Stopping the control plane on ${name}`,
+    })),
+    ...evictions(host, evict),
+  ];
+  return calls.map((call) => [[call]]);
+}
+
+/** The binaries are in each node's cache by now. The node's own steps then find nothing left to restart. */
+export function upgradeCalls(plan: Plan, from: Host): Waves {
+  const { cluster, versions, upgrade } = plan;
+  const { containerd, runc } = artifactsOf(versions);
+  const settings = {
+    kubernetes: versions.kubernetes,
+    containerd: versions.containerd,
+    ...downloadSettings(cluster, [containerd, runc, programArtifact(cluster, "kubelet")]),
+  };
+  const behind = cluster.hosts.filter(({ name }) => upgrade.nodes.includes(name));
+  return orderFor(plan, behind, "kubelet").waves.map((wave) =>
+    wave.map(({ name }) =>
+      whileDrained(cluster, from, name, [{ host: name, script: "swap", settings, doing: `Upgrading ${name}` }]),
+    ),
+  );
+}
+
+const STEPS: Readonly<Record<Part, readonly string[]>> = {
+  etcd: ["etcd", "etcd-ready"],
+  "control-plane": ["control-plane", "approver", "prompt", "admit", "join", "flannel-access", "calico", "dns"],
+  node: ["runtime", "endpoint", "kubelet", "flannel", "kube-proxy", "swap", "images", "registry"],
+};
+
+/** Last of all, so that the pods have the new nodes to go to. */
+export function retirementCalls({ cluster, departures, etcd, inspections }: Plan, from: Host): Waves {
+  const removedRoles = [...departures.removedRoles].map(([host, parts]) => ({
+    host,
+    script: "remove-roles",
+    settings: { part: parts, "removed-step": parts.flatMap((part) => STEPS[part]) },
+    doing: `Taking ${parts.join(" and ")} off ${host}`,
+  }));
+  const hasBalancer = cluster.kubernetes.endpoint.address !== undefined;
+  const proxies = nodesOf(cluster)
+    .filter(({ name }) => hasBalancer && factsOf(inspections, name)?.hasNodeProxy)
+    .map(({ name }) => ({
+      host: name,
+      script: "drop-proxy",
+      settings: { step: "endpoint" },
+      doing: `Taking HAProxy off ${name}`,
+    }));
+  const deletions = departures.nodes.map((node) => nodeCall(cluster, from, "delete", node));
+  return [...evictions(etcd.contact, etcd.evictLast), ...deletions, ...removedRoles, ...proxies].map((call) => [
+    [call],
+  ]);
+}

@@ -1,7 +1,0 @@
-import type { Plan } from "../../core/plan";
-import type { StepSpec } from "./spec";
-
-/** Makes a step run whenever nodes join, and tells its script which they are. */
-export function forJoiners({ joiners }: Plan): Pick<StepSpec, "note" | "again"> {
-  return { note: joiners.join(","), again: joiners.length > 0 };
-}

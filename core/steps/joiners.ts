@@ -1,0 +1,7 @@
+import type { Plan } from "../plan";
+import type { StepSpec } from "./spec";
+
+/** Makes a step run whenever nodes join, and tells its script which they are. */
+export function forJoiners({ joiners }: Plan): Pick<StepSpec, "note" | "again"> {
+  return { note: joiners.join(","), again: joiners.length > 0 };
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../config";
+import type { Route } from "../inspect/login";
+import { withSessions, type Outcome, type Sessions } from "../inspect/ssh";
+import { wholeScript } from "./scripts";
+import { argumentsOf, type Payload } from "./spec";
+
+/** One script on one host: one of this folder's with its settings, or a step as SSH carries it. */
+export type Call = {
+  readonly host: string;
+  /** Shown as progress. */
+  readonly doing?: string;
+  /** The host may be dead. */
+  readonly optional?: boolean;
+  /** For how many seconds a failure is tried again. */
+  readonly patience?: number;
+} & (({ readonly script: string } & Payload) | { readonly command: string; readonly input: string } | LocalWork);
+
+/** Only the `slipway` commands can use this. An operation that a Pulumi resource runs is passed as JSON, which holds no function. */
+interface LocalWork {
+  work(): Promise<void>;
+}
+
+/** Waves run one after the other. The tasks of a wave run side by side, and each task's calls in order. */
+export type Waves = readonly (readonly (readonly Call[])[])[];
+
+/** Work that is done once and spans hosts. Unlike a step it leaves no record: the next plan sees what is left of it. */
+export interface Operation {
+  readonly clusterId: string;
+  readonly routes: Readonly<Record<string, Route>>;
+  readonly waves: Waves;
+}
+
+export type Reach = Omit<Operation, "waves">;
+
+async function attempt({ clusterId, routes }: Reach, call: Call, sessions: Sessions): Promise<Outcome> {
+  if ("work" in call) return call.work().then(() => ({ code: 0, stdout: "", stderr: "" }));
+  const route = routes[call.host];
+  if (route === undefined) throw new Error("its login is not known");
+  return sessions.use(route, (session) => {
+    if ("command" in call) return session.run(call.command, call.input);
+    // The name is the lock's, and a control plane may drain several nodes at once.
+    const step = [call.script, call.settings?.target ?? []].flat().join("-");
+    const values = argumentsOf({ settings: { step, cluster: clusterId, node: call.host, ...call.settings } });
+    return session.runScript(route, wholeScript(`${call.script}.sh`), values);
+  });
+}
+
+/** Gives what the script printed. */
+export async function runCall(operation: Reach, call: Call, sessions: Sessions): Promise<string> {
+  if (call.doing) console.log(`${call.doing}...`);
+  const deadline = Date.now() + (call.patience ?? 0) * 1000;
+  for (;;) {
+    const { code, stdout, stderr } = await attempt(operation, call, sessions).catch((error: unknown) => ({
+      code: undefined,
+      stdout: "",
+      stderr: `${call.host}: ${messageOf(error)}`,
+    }));
+    if (code === 0 || (code === undefined && call.optional)) return stdout;
+    if (Date.now() >= deadline) throw new Error(stderr.trim() || `${call.host}: the connection broke`);
+    await sleep(1000);
+  }
+}
+
+export async function runOperation(operation: Operation): Promise<void> {
+  await withSessions(async (sessions) => {
+    for (const wave of operation.waves) {
+      // A failure lets its neighbours finish, so that none is left half done.
+      const results = await Promise.allSettled(
+        wave.map(async (task) => {
+          for (const call of task) await runCall(operation, call, sessions);
+        }),
+      );
+      const failures = results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : []));
+      if (failures.length > 0) throw new Error(failures.join("\n"));
+    }
+  });
+}

@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+
+export interface HostFile {
+  readonly path: string;
+  readonly content: string;
+  /** As `stat` prints it. The default is 644, or 600 for a secret. */
+  readonly mode?: string;
+}
+
+/** What a script is given. A list gives its key once for each item. */
+export interface Payload {
+  readonly settings?: Readonly<Record<string, string | readonly string[] | undefined>>;
+  readonly files?: readonly HostFile[];
+}
+
+/** One script's run on one host, less its secrets. */
+export interface StepSpec extends Payload {
+  /** Names its resource and its record on the host. */
+  readonly name: string;
+  /** The script that it runs, if that has another name. */
+  readonly script?: string;
+  /**
+   * What the script must do in this run only, such as bootstrap etcd or admit certain nodes. As a setting it would differ
+   * in the next run, and Pulumi would show an update. So it is appended to the revision, which an intact host keeps.
+   */
+  readonly note?: string;
+  /** Runs the step although nothing in it has changed. */
+  readonly again?: boolean;
+}
+
+export function sha256(...parts: readonly string[]): string {
+  return createHash("sha256").update(parts.join("\0")).digest("hex");
+}
+
+export function argumentsOf({ settings = {}, files = [] }: Payload, defaultMode = "644"): string[] {
+  return [
+    ...Object.entries(settings).flatMap(([key, value = []]) => [value].flat().map((item) => `${key}=${item}`)),
+    ...files.map(({ path, content, mode = defaultMode }) => `file ${mode} ${path}\n${content}`),
+  ];
+}
