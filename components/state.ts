@@ -14,6 +14,8 @@ export interface StoredResource {
   readonly urn: pulumi.URN;
   readonly type: string;
   readonly parent?: pulumi.URN;
+  /** Its URN, "::" and its ID. */
+  readonly provider?: string;
   readonly deletedWith?: pulumi.URN;
   readonly inputs?: Readonly<Record<string, unknown>>;
   readonly outputs?: Readonly<Record<string, unknown>>;
@@ -40,6 +42,9 @@ async function exportState(): Promise<readonly StoredResource[]> {
 let exported: Promise<readonly StoredResource[]> | undefined;
 
 export const storedResources = (): Promise<readonly StoredResource[]> => (exported ??= exportState());
+
+export const providerOf = ({ provider }: StoredResource): pulumi.URN | undefined =>
+  provider?.slice(0, provider.lastIndexOf("::"));
 
 /** Gives the empty alias, which changes nothing, unless exactly one URN fits. */
 export function aliasAmong(urns: readonly (pulumi.URN | undefined)[]): pulumi.URN | pulumi.Alias {

@@ -18,8 +18,9 @@ require("${ROOT}/lab/stand-ins/provider.ts").serveProvider("4.34.2", new Proxy({
 const PROGRAM = `require("${ROOT}/bin/typescript.js");
 const { KubeCluster } = require("${ROOT}/components/applications/cluster");
 const { inNamespace } = require("${ROOT}/components/applications/cluster/kinds");
-const { placed = [], rendered = [], definitions = [] } = require("./objects.json");
-const cluster = new KubeCluster("cluster", { kubeconfig: "unused" });
+const { placed = [], rendered = [], definitions = [], name = "cluster" } = require("./objects.json");
+const builtWith = new (require("@pulumi/pulumi").ComponentResource)("own:index:Cluster", "built");
+const cluster = new KubeCluster(name, { kubeconfig: "unused", builtWith });
 for (const object of [...placed, ...rendered.map((each) => inNamespace(each, "apps", definitions))]) {
   cluster.install(object, { parent: cluster });
 }
@@ -69,4 +70,11 @@ test("an object whose kind is taken for one of the other scope is neither delete
   ];
   expect(await changesFor({ rendered, definitions })).toEqual([]);
   expect(await changesFor({ rendered: rendered.slice(0, -1) })).toEqual(["delete Cluster data/new apiVersion"]);
+});
+
+test("a new name for the cluster's component deletes none of its objects", async () => {
+  const rendered = [database("new"), objectOf("v1", "ConfigMap", "settings")];
+  await changesFor({ rendered });
+  expect(await changesFor({ rendered, name: "other" })).toEqual([]);
+  expect(await changesFor({ rendered: rendered.slice(1) })).toEqual(["delete Cluster apps/new apiVersion"]);
 });

@@ -3,11 +3,11 @@ import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import { messageOf, refuse, refuseIfAny, type Problem } from "../../../core/config";
 import { ifKnown } from "../../outputs";
-import { aliasAmong } from "../../state";
+import { aliasAmong, providerOf, type StoredResource } from "../../state";
 import { KubeApi } from "./api";
 import { holdsData, isWorkload } from "./kinds";
 import { annotated, groupOf, identityOf, placeOf, type FieldPath, type KubeObject } from "./object";
-import { FIELD_MANAGER, OWNER, storedAs } from "./stored";
+import { COMPONENT, FIELD_MANAGER, storedAs, storedObjects } from "./stored";
 
 export interface KubeClusterArgs {
   /** For a cluster that the stack builds, it must be unknown until that cluster exists, and wait for it in each run. */
@@ -21,6 +21,7 @@ export interface KubeClusterArgs {
 
 export type ObjectOptions = pulumi.CustomResourceOptions & { readonly parent: pulumi.Resource };
 
+const OWNER = "slipway/stack";
 const ownName = (): string => `${pulumi.getProject()}/${pulumi.getStack()}`;
 const API_VERSIONS = ["v1alpha1", "v1alpha2", "v1beta1", "v1beta2", "v1", "v2beta1", "v2beta2", "v2"];
 
@@ -43,6 +44,7 @@ function withSecrets(value: unknown, paths: readonly FieldPath[]): unknown {
 /** A running cluster, and the one way in which an object in it becomes a resource. */
 export class KubeCluster extends pulumi.ComponentResource {
   private readonly provider: Provider;
+  private readonly formerProvider: pulumi.Output<pulumi.URN | pulumi.Alias>;
   private opened?: Promise<KubeApi | undefined>;
 
   constructor(
@@ -50,7 +52,7 @@ export class KubeCluster extends pulumi.ComponentResource {
     private readonly args: KubeClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super("slipway:index:KubeCluster", prefix, {}, opts);
+    super(COMPONENT, prefix, {}, opts);
     const { kubeconfig, context, identifier } = args;
     const settings = {
       context,
@@ -60,10 +62,13 @@ export class KubeCluster extends pulumi.ComponentResource {
       // What was retained, or made by a run that was killed, is taken back. `refuseStrangers` guards all else.
       upsertExistingObjects: true,
     };
+    // Pulumi replaces every object whose provider is a new one.
+    const urn = pulumi.createUrn(`${prefix}-kubernetes`, "pulumi:providers:kubernetes", this);
+    this.formerProvider = urn.apply((own) => this.findProvider(own));
     this.provider = new (sdk().Provider)(
       `${prefix}-kubernetes`,
       { ...settings, kubeconfig: pulumi.secret(kubeconfig) },
-      { parent: this },
+      { parent: this, aliases: [this.formerProvider] },
     );
     this.registerOutputs();
   }
@@ -94,9 +99,10 @@ export class KubeCluster extends pulumi.ComponentResource {
     const type = `kubernetes:${apiVersion.includes("/") ? "" : "core/"}${apiVersion}:${kind}${suffix}`;
     const secrets = kind === "Secret" ? ["data", "stringData"].filter((key) => key in object) : [];
     const inputs = withSecrets(object, [...secrets.map((key) => [key]), ...secretFields]) as pulumi.Inputs;
-    const urn = pulumi.createUrn(name, type, opts.parent);
+    const formerUrn = async (provider: pulumi.URN | pulumi.Alias): Promise<pulumi.URN | pulumi.Alias> =>
+      aliasAmong((await storedAs(object)).flatMap((each) => (providerOf(each) === provider ? each.urn : [])));
     // One that is retained loses nothing by a delete, and two components may share it, as they do a namespace.
-    const former = opts.retainOnDelete ? [] : [urn.apply((own) => this.formerUrn(object as KubeObject, own))];
+    const former = opts.retainOnDelete ? [] : [this.formerProvider.apply(formerUrn)];
     return new KubeResource(type, name, inputs, {
       provider: this.provider,
       deletedWith: this.args.builtWith,
@@ -106,14 +112,17 @@ export class KubeCluster extends pulumi.ComponentResource {
     });
   }
 
-  /** A program may serve several clusters. It builds at most one, and the others tell their objects apart by UID. */
-  private async formerUrn(object: KubeObject, own: pulumi.URN): Promise<pulumi.URN | pulumi.Alias> {
-    const stored = await storedAs(object);
-    if (stored.length === 0 || stored.some(({ urn }) => urn === own)) return {};
-    if (this.args.builtWith) return aliasAmong(stored.flatMap(({ urn, deletedWith }) => (deletedWith ? urn : [])));
-    const uid = (await (await this.api())?.find(object))?.metadata.uid;
-    const same = stored.filter(({ outputs }) => uid && (outputs as KubeObject | undefined)?.metadata.uid === uid);
-    return aliasAmong(same.map(({ urn }) => urn));
+  /** A program may serve several clusters. It builds at most one, and the others are known by their objects' UIDs. */
+  private async findProvider(own: pulumi.URN): Promise<pulumi.URN | pulumi.Alias> {
+    const [stored, limit] = [await storedObjects(), pLimit(16)];
+    if (stored.some((each) => providerOf(each) === own)) return own;
+    const isHere = async ({ deletedWith, inputs, outputs }: StoredResource): Promise<boolean> => {
+      if (this.args.builtWith) return deletedWith !== undefined;
+      const found = await (await this.api())?.find(inputs as KubeObject).catch(() => undefined);
+      return found !== undefined && found.metadata.uid === (outputs as KubeObject).metadata.uid;
+    };
+    const here = await Promise.all(stored.map((each) => limit(isHere, each)));
+    return aliasAmong(stored.filter((_, index) => here[index]).map(providerOf));
   }
 
   /** To install over an object would be to take it over, and a destroy would then delete it. */

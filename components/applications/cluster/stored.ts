@@ -1,19 +1,23 @@
-import { storedResources, type StoredResource } from "../../state";
+import { providerOf, storedResources, type StoredResource } from "../../state";
 import { identityOf, type KubeObject } from "./object";
 
-export const OWNER = "slipway/stack";
+export const COMPONENT = "slipway:index:KubeCluster";
 export const FIELD_MANAGER = "pulumi.com/patchFieldManager";
 
-/** Several patches of one object differ by their field managers. An object with neither annotation is not Slipway's. */
-function keyOf(object: KubeObject<unknown>): string {
-  const { annotations = {} } = object.metadata;
-  return [identityOf(object), OWNER in annotations, annotations[FIELD_MANAGER]].join(" ");
+/** Several patches of one object differ by their field managers. */
+const keyOf = (object: KubeObject<unknown>): string =>
+  `${identityOf(object)} ${object.metadata.annotations?.[FIELD_MANAGER] ?? ""}`;
+
+/** Those that a `KubeCluster` has declared, in whichever cluster. */
+export async function storedObjects(): Promise<StoredResource[]> {
+  return (await storedResources()).filter(
+    (resource) => providerOf(resource)?.includes(`${COMPONENT}$`) && resource.inputs?.metadata !== undefined,
+  );
 }
 
 async function indexObjects(): Promise<ReadonlyMap<string, readonly StoredResource[]>> {
   const index = new Map<string, StoredResource[]>();
-  for (const resource of await storedResources()) {
-    if (!resource.type.startsWith("kubernetes:") || resource.inputs?.metadata === undefined) continue;
+  for (const resource of await storedObjects()) {
     const key = keyOf(resource.inputs as KubeObject);
     index.set(key, [...(index.get(key) ?? []), resource]);
   }

@@ -7,7 +7,7 @@ import { ProxmoxApi } from "../../../core/inspect/proxmox-api";
 import type { PlannedImage, PlannedVm, VmPlan } from "../../../core/plan/vms";
 import { operationCommand } from "../../operations/command";
 import { slipwayCommand } from "../../hosts/slipway-command";
-import { aliasAmong, storedResources } from "../../state";
+import { aliasAmong, storedResources, type StoredResource } from "../../state";
 import type { TuneOrder, VmOrder } from "./actions";
 import { vmArgs } from "./render";
 
@@ -20,6 +20,13 @@ export interface ProxmoxVMsArgs {
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack on Proxmox pays for loading it.
 const sdk = (): typeof proxmoxve => require("@muhlba91/pulumi-proxmoxve") as typeof proxmoxve;
+
+const TYPE = "slipway:index:ProxmoxVMs";
+
+/** Without these aliases a move of the component would download the image again, and then delete it. */
+async function aliasFor(fits: (resource: StoredResource) => boolean): Promise<pulumi.URN | pulumi.Alias> {
+  return aliasAmong((await storedResources()).filter(fits).map(({ urn }) => urn));
+}
 
 const DOWNLOAD_SECONDS = 3600;
 /** The provider fills these in by itself, and would then see a difference. */
@@ -41,9 +48,14 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
     private readonly args: ProxmoxVMsArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super("slipway:index:ProxmoxVMs", prefix, {}, opts);
+    super(TYPE, prefix, {}, opts);
     const { endpoint, apiToken, insecure } = args.proxmox;
-    this.provider = new (sdk().Provider)(`${prefix}-proxmox`, { endpoint, apiToken, insecure }, { parent: this });
+    const former = aliasFor(({ urn }) => urn.includes(`${TYPE}$pulumi:providers:`));
+    this.provider = new (sdk().Provider)(
+      `${prefix}-proxmox`,
+      { endpoint, apiToken, insecure },
+      { parent: this, aliases: [former] },
+    );
     const images = new Map(
       args.plan.images.flatMap((image) => {
         const file = this.download(image);
@@ -89,13 +101,7 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
 
   private download({ fileName, nodes: [nodeName = ""] }: PlannedImage): pulumi.CustomResource {
     const { image, imageDatastore } = this.args.proxmox;
-    const former = storedResources().then((stored) =>
-      aliasAmong(
-        stored.flatMap(({ urn, inputs }) =>
-          inputs?.fileName === fileName && inputs.datastoreId === imageDatastore ? urn : [],
-        ),
-      ),
-    );
+    const former = aliasFor(({ inputs }) => inputs?.fileName === fileName && inputs.datastoreId === imageDatastore);
     return new (sdk().download.File)(
       `${this.prefix}-${imageDatastore}-${fileName}`,
       {
