@@ -33,6 +33,10 @@ const READERS: Readonly<Record<string, is.Value<unknown>>> = {
   float64: is.scalar(DECIMAL_FIX, (text) =>
     DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined,
   ),
+  // A kubelet deletes no pod until it has read every source of pods, which it never does with a URL that is none.
+  url: is.scalar("Use a URL that starts with http:// or https://", (text) =>
+    text === "" || (/^https?:\/\//i.test(text) && URL.canParse(text)) ? text : undefined,
+  ),
   duration,
   durationOrNanoseconds: is.scalar(DURATION_FIX, (text) => int64.safeParse(text).data ?? duration.safeParse(text).data),
   quantity: spaceless(QUANTITY_FIX, (text) => QUANTITY.exec(text)?.[0]),
@@ -43,6 +47,7 @@ const READERS: Readonly<Record<string, is.Value<unknown>>> = {
 
 /** Upstream's types call these fields' values text, but the kubelet parses them as it starts. */
 const PARSED_TEXT = new Map([
+  ["staticPodURL", "url"],
   ["kubeReserved", "quantity"],
   ["systemReserved", "quantity"],
   ["containerLogMaxSize", "quantity"],

@@ -46,6 +46,7 @@ describe("kubelet.config", () => {
   });
 
   test.each([
+    [{ staticPodURL: "::" }, 'staticPodURL: "::" is not valid. Use a URL that starts with http:// or https://.'],
     [{ maxpod: 200 }, 'maxpod: Kubernetes 1.34 has no kubelet field "maxpod". Write maxPods, if you meant that.'],
     [{ logging: { verbose: 2 } }, /logging.verbose: .* the nearest is verbosity/],
     [{ reservedMemory: [{ numanode: 0 }] }, /reservedMemory\[0\].numanode: .* Write numaNode/],
@@ -112,7 +113,8 @@ describe("kubelet.config", () => {
     };
     const managed =
       /^(kind|apiVersion|clusterDomain|cgroupDriver|containerRuntimeEndpoint|serverTLSBootstrap|staticPodPath|port|healthzPort|registerWithTaints)$/;
-    const fields = Object.entries(listsOf(minor).kubelet).filter(([name]) => !managed.test(name));
+    const takesAnyValue = ([name]) => !managed.test(name) && name !== "staticPodURL";
+    const fields = Object.entries(listsOf(minor).kubelet).filter(takesAnyValue);
     expect(fields.length).toBeGreaterThan(100);
     const property = fc.property(valuesOf(Object.fromEntries(fields)), (config) => {
       const quoted = JSON.parse(JSON.stringify(config), (_, value) => (typeof value === "object" ? value : `${value}`));
