@@ -83,12 +83,24 @@ end_trial() {
   rm -rf "$trial"
 }
 
+# A kubelet that still has a static pod when it meets the successor looks again only after 10 to 15 seconds.
+# The last thing that it removes of a pod is the cgroup, which like the pod's logs is named after its UID.
+remove_static_pod() {
+  local name=${1##*/} logs until=$((SECONDS + 10))
+  rm -f "$1"
+  for logs in /var/log/pods/kube-system_"${name%.yaml}"-*; do
+    while ((SECONDS < until)) && [[ -n $(find /sys/fs/cgroup -maxdepth 5 -name "*pod${logs##*_}*" -print -quit 2>/dev/null) ]]; do
+      sleep 0.2
+    done
+  done
+  sleep 0.3
+}
+
 put_files_back() {
   local path staged
   while read -r path; do
     staged=${path%/*}/.${path##*/}.slipway-$step
-    # A kubelet that still has a static pod when it meets the successor looks again only after 10 to 15 seconds.
-    if [[ $path == /etc/kubernetes/manifests/* ]] && ! cmp -s "$trial/old$path" "$path"; then rm -f "$path" && sleep 3; fi
+    if [[ $path == /etc/kubernetes/manifests/* ]] && ! cmp -s "$trial/old$path" "$path"; then remove_static_pod "$path"; fi
     if [[ -e $trial/old$path ]]; then
       cp -a "$trial/old$path" "$staged" && sync "$staged" && mv -fT "$staged" "$path" && relabel "$path"
     else

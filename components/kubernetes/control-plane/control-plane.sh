@@ -4,7 +4,7 @@ source "${0%/*}/step.sh"
 source "$scripts/static-pods.sh"
 source "$scripts/dry-start.sh"
 declare wait_factor
-declare -a on_trial
+declare -a on_trial first_served=()
 
 is_ready() {
   if [[ $1 == kube-apiserver ]]; then
@@ -59,6 +59,12 @@ api_server_restarts() {
   if [[ ${setting[method]} == kubeadm ]]; then is_new_static_pod kube-apiserver; else needs_start kube-apiserver.service; fi
 }
 
+# A scheduler or controller manager answers for a moment before it finds some faults, such as in its leader election.
+keeps_serving() {
+  local pid
+  is_serving "$1" && pid=$(listener_of "$1") && [[ -n $pid ]] && ((SECONDS - ${first_served[$pid]:=$SECONDS} > 4))
+}
+
 controllers_lead() { is_serving kube-controller-manager && controllers_work; }
 
 begin "$@"
@@ -81,7 +87,9 @@ still_works=(all_are_ready)
 keep_api_server
 # Started any earlier, a controller manager can exit because its role does not exist yet.
 for program in kube-controller-manager kube-scheduler; do start "$program"; done
-for program in kube-controller-manager kube-scheduler; do await "$program"; done
+for program in kube-controller-manager kube-scheduler; do
+  if has_new_files "$program"; then await "$program" keeps_serving "$program"; else await "$program"; fi
+done
 # A controller manager answers before it leads, and reads much of its configuration only then.
 if [[ -n ${setting[leader-elect]:-} ]] && has_new_files kube-controller-manager; then
   await kube-controller-manager controllers_lead

@@ -54,10 +54,12 @@ place_static_pod() {
 
 has_digest() { grep -qszxF "SLIPWAY_DIGEST=${digest[$1]}" "${@:2}"; }
 
+listener_of() { ss -Hltnp "sport = :${port[$1]}" | sed -nE '1s/.*pid=([0-9]+).*/\1/p'; }
+
 # The old pod answers for a while after its manifest has changed, so this asks who holds the port.
 static_pod_is_ready() {
   local pid logs log
-  pid=$(ss -Hltnp "sport = :${port[$1]}" | sed -nE '1s/.*pid=([0-9]+).*/\1/p')
+  pid=$(listener_of "$1")
   watch_process "$pid"
   has_digest "$1" "/proc/$pid/environ" && is_ready "$1" && return
   mapfile -t logs < <(logs_of "$1" | grep -vxFf "$work/$1.logs" | sort -V)

@@ -25,6 +25,8 @@ needing("root")(`edits of an only control plane under ${method}`, () => {
   beforeAll(async () => {
     bench = await openCluster(["m1"], { method, version: OLD_VERSIONS.kubernetes, endpoint: {} });
     await succeed(bench.up());
+    // The run waits for one pod of CoreDNS, and the start of the other would count as a restart.
+    await bench.kubectl("rollout", "status", "deployment/coredns", "--namespace=kube-system");
   });
   afterAll(() => bench.close());
 
@@ -66,7 +68,14 @@ needing("root")(`edits of an only control plane under ${method}`, () => {
     await bench.expectNoChanges();
   });
 
-  test("a controller manager that fails only once it leads is rolled back", async () => {
+  test("a scheduler that answers before it crashes is rolled back", async () => {
+    const edit = { "slipway:kubernetes": { scheduler: { extraArgs: { "leader-elect-renew-deadline": "1h" } } } };
+    const said = await failedUp(bench, edit);
+    expect(said).toContain("leaseDuration must be greater than renewDeadline");
+    expect(said).toMatch(rolledBack("kube-controller-manager kube-scheduler"));
+  });
+
+  test("so is a controller manager that fails only once it leads", async () => {
     const edit = { "slipway:kubernetes": { controllerManager: { extraArgs: { "root-ca-file": "/etc/passwd" } } } };
     expect(await failedUp(bench, edit)).toMatch(rolledBack("kube-controller-manager"));
     await succeed(bench.up());

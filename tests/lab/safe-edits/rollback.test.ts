@@ -28,6 +28,8 @@ needing("root")(`programs that fail on a cluster of two nodes under ${method}`, 
   beforeAll(async () => {
     bench = await openCluster(NODES, { method, version: OLD_VERSIONS.kubernetes, endpoint: {} });
     await succeed(bench.up());
+    // The run waits for one pod of CoreDNS, and the start of the other would count as a restart.
+    await bench.kubectl("rollout", "status", "deployment/coredns", "--namespace=kube-system");
   });
   afterAll(() => bench.close());
 
