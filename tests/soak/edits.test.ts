@@ -34,7 +34,7 @@ needing("root")(`seed ${SEED} under ${method}:`, () => {
       ADDRESS.m1,
       `${KUBECTL} create -f - <<<${quote(JSON.stringify(job))}
       ${KUBECTL} wait job/${name} --for=condition=Complete --timeout=90s
-      ${KUBECTL} delete job/${name}`,
+      ${KUBECTL} delete job/${name} --cascade=foreground --timeout=60s`,
     );
   }
 
@@ -56,7 +56,11 @@ needing("root")(`seed ${SEED} under ${method}:`, () => {
     const outcome = outcomeOf(result);
     counts[outcome]++;
     if (outcome !== "applied") writeFileSync(file, text);
-    const reason = result.said.match(/(?<=^ *slipway: |found \d+ problems?:\s+)\S.{0,200}/m)?.[0] ?? "";
+    const reason =
+      result.said
+        .split("Diagnostics:")
+        .at(-1)
+        .match(/(?<=^ *slipway: |found \d+ problems?:\s+)\S.{0,200}/m)?.[0] ?? "";
     process.stderr.write(`    ${outcome} ${reason}\n`);
 
     expect(result.said).not.toMatch(/unhandled exception|^\s+at .*\.ts:\d+/m);
