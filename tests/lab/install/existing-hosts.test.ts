@@ -180,7 +180,7 @@ needing("root", "../shared")("binary-three-nodes.yaml on hosts that exist before
     const stopControlPlanes = (settings) => {
       const waves = [[[{ host: "gone", script: "stop-control-plane", settings }]]];
       const input = JSON.stringify({ clusterId: "0123456789ab", routes: { gone: route }, waves });
-      return bench.run(["node", SLIPWAY, "internal", "operation"], { input });
+      return bench.run(["node", SLIPWAY, "internal", "errand"], { input });
     };
     await succeed(stopControlPlanes({ leaving: "yes" }));
     expect(await refused(stopControlPlanes({}))).toContain("Slipway has not claimed it");

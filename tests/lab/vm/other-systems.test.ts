@@ -24,8 +24,8 @@ profile curl /usr/bin/curl {
   @{HOME}/** rw,
 }
 END
-  for program in /usr/lib/applications/bin/coreutils/*; do
-    [[ ! -e /usr/bin/\${program##*/} ]] || /usr/lib/applications/bin/coreutils/ln -sf "$program" /usr/bin
+  for program in /usr/lib/cargo/bin/coreutils/*; do
+    [[ ! -e /usr/bin/\${program##*/} ]] || /usr/lib/cargo/bin/coreutils/ln -sf "$program" /usr/bin
   done
   useradd --create-home --shell /bin/bash admin && cp -r /home/debian/.ssh /home/admin && chown -R admin /home/admin
   echo "admin:$(base64 -d <<<${btoa(PASSWORD)})" | chpasswd
