@@ -112,7 +112,10 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
     );
     await succeed(bench.destroy());
     for (const address of [UBUNTU, RHEL]) {
-      expect(await bench.on(address, "find /etc /var/lib -name '*slipway*' -o -name 'kube*' -o -name etcd")).toBe("");
+      // Debian's SELinux policy comes with a module of that name.
+      const policy = "/var/lib/selinux/default/active/modules/100/kubernetes";
+      const search = `find /etc /var/lib ! -path ${policy} '(' -name '*slipway*' -o -name 'kube*' -o -name etcd ')'`;
+      expect(await bench.on(address, search)).toBe("");
     }
   });
 });
