@@ -4,7 +4,7 @@ main: program.js
 runtime:
   name: nodejs
   options:
-    # The program strips its own types and checks nothing, which saves every run several seconds.
+    # The program is compiled, so Pulumi need not load a compiler.
     typescript: false
     # Node would otherwise let half a gigabyte of garbage pile up at 500 hosts.
     nodeargs: --heap-growing-percent=30

@@ -14,9 +14,11 @@ const MAY_IMPORT = {
   "core/supply": ["core/config", "core/plan", "core/inspect", "core/steps"],
   components: ["core"],
   stacks: ["core", "components"],
-  lab: ["core", "components", "package.json"],
-  cli: ["core", "components", "stacks", "lab"],
+  lab: ["core", "components"],
+  cli: ["core", "components", "stacks"],
 };
+/** These load the lab, and only once a stack or a command asks for it. */
+const LOAD_THE_LAB = ["cli/load.ts", "stacks/providers.ts"];
 const BARRED_PACKAGES = { core: /^@pulumi\//, "core/plan": /^(node:)?(fs|net|child_process|https?|dns)\b|^ssh2$/ };
 const isIn = (path, folder) => path === folder || path.startsWith(`${folder}/`);
 
@@ -56,7 +58,13 @@ const importTable = {
       if (own === undefined || typeof source?.value !== "string") return;
       const target = relative(__dirname, resolve(dirname(context.filename), source.value));
       const isAllowed = source.value.startsWith(".")
-        ? [own, ...MAY_IMPORT[own]].some((folder) => isIn(target, folder))
+        ? [
+            own,
+            "core/package",
+            "core/memoize",
+            ...MAY_IMPORT[own],
+            ...(LOAD_THE_LAB.includes(file) ? ["lab"] : []),
+          ].some((folder) => isIn(target, folder))
         : !Object.entries(BARRED_PACKAGES).some(([folder, barred]) => isIn(file, folder) && barred.test(source.value));
       if (!isAllowed) context.report({ node: source, message: `${own} may not import ${source.value}` });
     };
@@ -68,6 +76,7 @@ const importTable = {
 };
 
 module.exports = [
+  { ignores: ["dist"] },
   js.configs.recommended,
   ...ts.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
   { languageOptions: { globals: { ...globals.node, ...globals.jest } } },

@@ -1,24 +1,41 @@
+import * as pulumi from "@pulumi/pulumi";
 import { Refusal } from "./core/config";
+import { KubernetesCluster, OpenShiftCluster } from "./stacks/clusters";
 import { external } from "./stacks/external";
-import { kubernetes } from "./stacks/kubernetes";
-import { openshift } from "./stacks/openshift";
-import { proxmoxProvider } from "./stacks/proxmox";
 import { runErrorOf } from "./stacks/refusal";
-import { loadStack } from "./stacks/site";
-import { survey, type MachineProvider } from "./stacks/survey";
+import { STACK_FILE_CLUSTER as NAME } from "./stacks/site";
+import { loadStack } from "./stacks/stack-file";
 
-const NAME = "cluster";
+/** The stack file has the args already, so the outputs hold only the rest of the cluster's state. */
+const recordOf = ({ state }: KubernetesCluster | OpenShiftCluster): pulumi.Output<object> =>
+  pulumi.unsecret(state.record);
 
-// eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack in the lab loads the lab's code.
-const labProvider: MachineProvider = (...given) => (require("./lab") as typeof import("./lab")).labProvider(...given);
+function kubernetesStack(keys: object): object {
+  const cluster = new KubernetesCluster(NAME, keys);
+  const { kubeconfig, apiEndpoint, nodes, sshPrivateKey, registry, modules } = cluster;
+  return {
+    kubeconfig,
+    apiEndpoint,
+    nodes,
+    sshPrivateKey,
+    registry,
+    modules,
+    record: recordOf(cluster),
+    vault: cluster.state.retained,
+  };
+}
+
+function openshiftStack(keys: object): object {
+  const cluster = new OpenShiftCluster(NAME, keys);
+  const { kubeconfig, kubeadminPassword, apiEndpoint, consoleUrl, nodes, sshPrivateKey } = cluster;
+  return { kubeconfig, kubeadminPassword, apiEndpoint, consoleUrl, nodes, sshPrivateKey, record: recordOf(cluster) };
+}
 
 export = async function main(): Promise<object> {
   try {
-    const cluster = loadStack();
-    if ("openshift" in cluster) return await openshift(NAME, cluster);
+    const { keys, cluster } = loadStack();
     if ("externalCluster" in cluster) return await external(NAME, cluster);
-    const provider = { existing: undefined, lab: labProvider, proxmox: proxmoxProvider }[cluster.machines.provider];
-    return await kubernetes(NAME, await survey(NAME, cluster, provider));
+    return "openshift" in cluster ? openshiftStack(keys) : kubernetesStack(keys);
   } catch (error) {
     throw error instanceof Refusal ? runErrorOf(error) : error;
   }

@@ -1,3 +1,3 @@
 require("./bin/platform.js");
-require("./bin/typescript.js");
-module.exports = require("./library.ts");
+require("./bin/compile.js");
+module.exports = require("./dist/library.js");

@@ -1,4 +1,7 @@
 /** What a Pulumi program of your own can import. docs/library.md shows how. */
+export type { KubernetesClusterArgs, OpenShiftClusterArgs } from "./stacks/args";
+export { KubernetesCluster, OpenShiftCluster } from "./stacks/clusters";
+
 export * from "./components";
 export { Refusal, loadCluster, type AnyCluster, type Cluster, type Host } from "./core/config";
 export { placeRegistry } from "./core/plan/registry";

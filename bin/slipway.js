@@ -12,5 +12,5 @@ if (existsSync(join(root, "package-lock.json")) && !existsSync(join(root, "node_
   const { status } = spawnSync("npm", ["ci", ...options], { cwd: root, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(1);
 }
-require("./typescript.js");
-require("../cli/index.ts");
+require("./compile.js");
+require("../dist/cli/index.js");

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { Refusal, refuse } from "../core/config";
 import { readText } from "../core/config/files";
-import { withVmLogins } from "../core/config/machines";
-import { allFacts, factsOf, readRecord, type ClusterRecord } from "../core/plan";
+import { allFacts, factsOf, type ClusterRecord } from "../core/plan";
+import { statesIn, topLevelRun } from "../core/plan/cluster-state";
 import { ownershipProblem } from "../core/plan/ownership";
 import { passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
 import { withPrivateFolder } from "./scratch";
@@ -15,12 +15,18 @@ interface State {
   readonly deployment?: {
     readonly resources?: {
       readonly type: string;
-      outputs?: { record?: unknown; sshPrivateKey?: { plaintext: string } };
+      outputs?: Record<string, unknown>;
     }[];
     secrets_providers?: unknown;
     pending_operations?: unknown;
   };
 }
+
+/** In an exported state a secret is an object that holds its value as JSON. */
+const isSecret = (value: unknown): value is { plaintext: string } =>
+  typeof value === "object" && value !== null && "plaintext" in value;
+const revealed = (json: string): unknown =>
+  JSON.parse(json, (_, value: unknown) => (isSecret(value) ? revealed(value.plaintext) : value));
 
 /** The hosts know better than the backup what has happened since. */
 async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<ClusterRecord> {
@@ -63,18 +69,23 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
   }
 
   const state = contents.state as Required<State>;
-  const outputs = state.deployment.resources?.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs;
-  const record = readRecord(outputs?.record);
-  if (outputs === undefined || record === undefined) refuse(file, "its state has no cluster", "Give another backup");
-  await withStack(options, async (stack) => {
-    const madeKey = outputs.sshPrivateKey && (JSON.parse(outputs.sshPrivateKey.plaintext) as string);
-    outputs.record = await updatedRecord({ ...stack, cluster: withVmLogins(stack.cluster, madeKey) }, record);
+  const stored = state.deployment.resources?.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+  const outputs = revealed(JSON.stringify(stored)) as Record<string, unknown>;
+  const own = statesIn(outputs).find(({ record }) => record.clusterId === contents.clusterId);
+  if ((own ?? topLevelRun(outputs)).record === undefined)
+    refuse(file, "its state has no cluster", "Give another backup");
+  const adoptInto = async (stack: Stack): Promise<void> => {
+    const record = await updatedRecord(stack, stack.record as ClusterRecord);
+    const key = Object.keys(outputs).find((each) => outputs[each] === own);
+    if (own === undefined || key === undefined) stored.record = record;
+    else stored[key] = { ...(stored[key] as object), plaintext: JSON.stringify({ ...own, record }) };
     state.deployment.secrets_providers =
       now.deployment?.secrets_providers ?? secretsProvider(options.stack) ?? state.deployment.secrets_providers;
     delete state.deployment.pending_operations;
     writeFileSync(join(folder, "state.json"), JSON.stringify(state));
     await pulumi(options, "stack", "import", "--file", join(folder, "state.json"));
-  });
+  };
+  await withStack({ ...options, cluster: contents.clusterId }, adoptInto, outputs);
   console.log(`The stack ${name} has its state of ${contents.created} again. Run pulumi up to catch up.`);
 }
 

@@ -4,6 +4,8 @@ import { internal } from "./internal";
 import { load } from "./load";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
+const cluster = (): Option =>
+  new Option("-c, --cluster <name>", "the cluster, if a program of your own builds several");
 const passphrase = (): Option =>
   new Option("--passphrase-file <file>", "holds the backup's passphrase, if the environment does not");
 const program = new Command("slipway").description(
@@ -39,22 +41,26 @@ program
   .command("verify")
   .description("prove that the cluster works: pod to pod, a Service, DNS, logs and exec")
   .addOption(stack())
+  .addOption(cluster())
   .action((options) => load("verify").verify(options));
 program
   .command("ssh <node> [command...]")
   .description("open a shell on a host, or run one command there")
   .addOption(stack())
+  .addOption(cluster())
   .action((node, command, options) => load("access").ssh(node, command, options));
 program
   .command("kubeconfig")
   .description("print the administrator's kubeconfig")
   .option("--merge", "add it to your own kubeconfig instead")
   .addOption(stack())
+  .addOption(cluster())
   .action((options) => load("kubeconfig").kubeconfig(options));
 program
   .command("tunnel")
   .description("carry kubectl to the API over SSH, until it is stopped")
   .addOption(stack())
+  .addOption(cluster())
   .action((options) => load("access").tunnel(options));
 program
   .command("init-node")
@@ -75,17 +81,20 @@ program
   .description("show nodes, etcd members, versions, certificates and the last backup; fails if unhealthy")
   .option("--json", "print it as JSON")
   .addOption(stack())
+  .addOption(cluster())
   .action((options) => load("status").status(options));
 program
   .command("reboot [nodes...]")
   .description("drain and reboot hosts in turn: those named, or all")
   .addOption(stack())
+  .addOption(cluster())
   .action((nodes, options) => load("reboot").reboot(nodes, options));
 program
   .command("backup [file]")
   .description("write one encrypted file with a snapshot of etcd, every key and the stack's state")
   .addOption(passphrase())
   .addOption(stack())
+  .addOption(cluster())
   .action((file, options) => load("backup").backup(file, options));
 program
   .command("restore <file>")
@@ -93,6 +102,7 @@ program
   .option("-y, --yes", "do not ask")
   .addOption(passphrase())
   .addOption(stack())
+  .addOption(cluster())
   .action((file, options) => load("restore").restore(file, options));
 program
   .command("adopt <file>")

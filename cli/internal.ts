@@ -3,15 +3,13 @@ import { json } from "node:stream/consumers";
 import type { WipeOrder } from "../core/steps/wipe";
 import type { VmOrder } from "../components/machines/proxmox/actions";
 import type { Subject } from "../core/plan/deletes";
-import type { Machine, MachineOrder } from "../lab/machines";
+import { unpackOrder } from "../core/steps/packed";
 import { load } from "./load";
 
 let given: { readonly run?: string } | undefined;
-const input = async <T>(): Promise<T> => (given = (await json(process.stdin)) as object) as T;
+const input = async <T>(): Promise<T> => (given = unpackOrder((await json(process.stdin)) as object)) as T;
 
 const isLeaving = (subject: Subject): boolean => load("run").isLeaving(subject);
-
-const machineAt = (address: string): Machine => new (load("machines").Machine)(new (load("place").Place)(), address);
 
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
   errand: async () => load("operation").runOperation(await input()),
@@ -19,7 +17,6 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
   load: async () => load("images").loadImages(await input()),
   "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),
   "openshift-nodes": async () => load("nodes").reconcileNodes(await input()),
-  push: async () => load("push").push(await input()),
   "check-delete": async () => void isLeaving(await input()),
   async release() {
     const order = await input<WipeOrder>();
@@ -35,19 +32,9 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
     const order = await input<VmOrder>();
     if (isLeaving({ clusterId: order.clusterId, host: order.host })) await load("vms").removeVm(order);
   },
-  network: (id, root = "") => load("network").holdNetwork(new (load("place").Place)(id), root),
-  async "machine-up"() {
-    const order = await input<MachineOrder>();
-    await machineAt(order.address).create(order);
-  },
-  async "machine-down"() {
-    const { address, owner, revision } = await input<MachineOrder>();
-    if (!isLeaving({ address })) return;
-    const machine = machineAt(address);
-    // Another host may have been made on its address since.
-    const now = machine.order ?? { owner, revision };
-    if (now.owner === owner && now.revision === revision) await machine.remove();
-  },
+  network: (id = "", root = "") => load("lab").network(id, root),
+  "machine-up": async () => load("labVerbs").machineUp(await input()),
+  "machine-down": async () => load("labVerbs").machineDown(await input()),
 };
 
 export async function internal(verb: string, values: string[]): Promise<void> {

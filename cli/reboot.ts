@@ -1,7 +1,7 @@
 import { whileDrained } from "../components/operations/calls";
 import { runOperation, type Call } from "../core/steps/operation";
 import { rebootVm } from "../components/machines/proxmox/actions";
-import { Refusal, isNode, refuseIfAny, withRole, type Host } from "../core/config";
+import { Refusal, isControlPlaneOrEtcd, isNode, refuseIfAny, withRole, type Host } from "../core/config";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { factsOf } from "../core/plan";
 import { orderOf } from "../core/plan/order";
@@ -17,7 +17,7 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
     const { inspections, operation } = await lookAt(stack);
     const isHealthy = ({ name }: Host): boolean => factsOf(inspections, name)?.healthy ?? false;
     // With one of them down already, the next reboot could be an outage.
-    const controlPlanesAndEtcd = cluster.hosts.filter((host) => host.roles.some((role) => role !== "worker"));
+    const controlPlanesAndEtcd = cluster.hosts.filter(isControlPlaneOrEtcd);
     const ailing = [...new Set([...controlPlanesAndEtcd, ...hosts])].filter((host) => !isHealthy(host));
     if (ailing.length > 0) {
       throw new Refusal(

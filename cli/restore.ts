@@ -6,8 +6,7 @@ import { createInterface } from "node:readline/promises";
 import { pipeline } from "node:stream/promises";
 import { runOperation, type Call, type Waves } from "../core/steps/operation";
 import { dataOf } from "../components/kubernetes/etcd/render";
-import { push } from "../core/steps/push";
-import { invocationOf } from "../core/steps/invocation";
+import { claimOf } from "../core/steps/claim";
 import { Refusal, messageOf, nodesOf, refuse, withRole, type Host } from "../core/config";
 import { inspectProxmox } from "../core/inspect/proxmox";
 import { factsOf } from "../core/plan";
@@ -53,8 +52,8 @@ async function confirm(question: string): Promise<void> {
 async function upload(snapshot: string, hosts: readonly Host[], { operation }: Look): Promise<void> {
   const hash = createHash("sha256");
   await pipeline(createReadStream(snapshot), hash);
-  const files = [{ path: snapshot, url: "own/snapshot.db", sum: hash.digest("hex") }];
-  await Promise.all(hosts.flatMap(({ name }) => operation.routes[name] ?? []).map((route) => push({ route, files })));
+  const carried = [{ path: snapshot, url: "own/snapshot.db", sum: hash.digest("hex") }];
+  await runOperation({ ...operation, waves: [hosts.map(({ name }) => [{ host: name, carried }])] });
 }
 
 const on = (hosts: readonly Host[], action: string, doing?: string, more = {}): Call[][] =>
@@ -90,8 +89,8 @@ function restoreCalls(members: readonly Host[], controlPlanes: readonly Host[], 
 async function leaveSeed(snapshot: string, host: Host, controlPlanes: readonly Host[], look: Look): Promise<void> {
   const { operation, inspections } = look;
   const route = operation.routes[host.name] ?? refuse(host.name, "there is no route to it", "Try again");
-  const claim = invocationOf({ clusterId: operation.clusterId, inspections }, host, route, { name: "claim" });
-  await runOperation({ ...operation, waves: [[[{ host: host.name, command: claim.command, input: claim.input() }]]] });
+  const claim = claimOf({ clusterId: operation.clusterId, inspections }, host).on(route);
+  await runOperation({ ...operation, waves: [[[{ host: host.name, ...claim }]]] });
   await upload(snapshot, [host], look);
   await runOperation({ ...operation, waves: [stopControlPlanes(controlPlanes), on([host], "seed")] });
   console.log(

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import type { Reach } from "../core/steps/operation";
 import {
   loadCluster,
@@ -15,13 +14,14 @@ import { hostRoute, inspect } from "../core/inspect";
 import type { Route } from "../core/inspect/login";
 import { withSessions, type Session } from "../core/inspect/ssh";
 import { readRecord, type ClusterRecord, type Inspections, type SiteRecord } from "../core/plan";
-import { withLabLogin } from "../lab/adapt";
-import { Place } from "../lab/place";
+import { chosenState, topLevelRun, type LastRun, type StackOutputs } from "../core/plan/cluster-state";
 import { isOnPath, run } from "../core/supply/run";
-import { SELF, inLab } from "./lab";
+import { load } from "./load";
 
 export interface StackOptions {
   readonly stack?: string;
+  /** The name or ID of one of the clusters that a program of the user's own builds. */
+  readonly cluster?: string;
 }
 
 /** A stack as Pulumi has it, secrets included. */
@@ -42,47 +42,70 @@ export async function pulumi({ stack }: StackOptions, ...words: string[]): Promi
   return run(["pulumi", ...words, "--non-interactive", ...(stack ? ["--stack", stack] : [])]);
 }
 
-async function readStack(options: StackOptions): Promise<SiteStack> {
-  const ask = async <T>(...words: string[]): Promise<T> =>
-    JSON.parse(await pulumi(options, ...words, "--json", "--show-secrets")) as T;
-  const [config, outputs] = await Promise.all([
-    ask<Record<string, { value?: string }>>("config"),
-    ask<{ record?: unknown; kubeconfig?: string; sshPrivateKey?: string }>("stack", "output"),
-  ]);
-  const values = Object.entries(config).map(([key, { value }]) => [key, value] as const);
-  const cluster = loadCluster(Object.fromEntries(values), process.cwd());
+function siteOf(keys: Readonly<Record<string, unknown>>, { record, kubeconfig, sshPrivateKey }: LastRun): SiteStack {
+  const cluster = loadCluster(keys, process.cwd());
   if ("externalCluster" in cluster)
     refuse("slipway:externalCluster", "this stack has no hosts", "Use that cluster's own tools");
   return {
-    cluster: withVmLogins(cluster, outputs.sshPrivateKey),
-    record: readRecord(outputs.record, "openshift" in cluster ? "openshift" : "kubernetes"),
-    kubeconfig: outputs.kubeconfig,
+    cluster: withVmLogins(cluster, sshPrivateKey),
+    record: readRecord(record, "openshift" in cluster ? "openshift" : "kubernetes"),
+    kubeconfig,
   };
+}
+
+/** @param outputs In place of those that the stack has. */
+async function readStack(options: StackOptions, outputs?: StackOutputs): Promise<SiteStack> {
+  const ask = async <T>(...words: string[]): Promise<T> =>
+    JSON.parse(await pulumi(options, ...words, "--json", "--show-secrets")) as T;
+  const [config, last] = await Promise.all([
+    ask<Record<string, { value?: string }>>("config"),
+    outputs ?? ask<StackOutputs>("stack", "output"),
+  ]);
+  const state = chosenState(last, options.cluster);
+  if (state !== undefined) return siteOf(state.args, state);
+  const values = Object.entries(config).map(([key, { value }]) => [key, value] as const);
+  if (!values.some(([key]) => key.startsWith("slipway:"))) {
+    const fix = "Run pulumi up. A program of your own must export each cluster's state";
+    refuse("the stack", "neither its config nor its outputs have a cluster", fix);
+  }
+  return siteOf(Object.fromEntries(values), topLevelRun(last));
 }
 
 /** If the user's own Pulumi cannot answer the question and this folder has a lab, the whole command runs again in there. */
 export async function withPulumi<T>(ask: () => Promise<T>, work: (answer: T) => Promise<void>): Promise<void> {
-  const place = new Place();
   await ask().then(work, async (error: unknown) => {
-    if (place.isEntered || !existsSync(place.folder)) throw error;
-    console.error("Using this folder's lab.");
-    await inLab([...SELF, ...process.argv.slice(2)]);
+    if (!(await load("lab").repeatInLab())) throw error;
   });
 }
 
-export async function withSite(options: StackOptions, work: (stack: SiteStack) => Promise<void>): Promise<void> {
+export async function withSite(
+  options: StackOptions,
+  work: (stack: SiteStack) => Promise<void>,
+  outputs?: StackOutputs,
+): Promise<void> {
   await withPulumi(
-    () => readStack(options),
+    () => readStack(options, outputs),
     async (stack) =>
-      work(stack.cluster.machines.provider === "lab" ? { ...stack, cluster: withLabLogin(stack.cluster) } : stack),
+      work(
+        stack.cluster.machines.provider === "lab"
+          ? { ...stack, cluster: load("lab").withLabLogin(stack.cluster) }
+          : stack,
+      ),
   );
 }
 
-export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
-  await withSite(options, (stack) =>
-    "openshift" in stack.cluster
-      ? refuse("slipway:openshift", "this command is for Kubernetes", "Use oc")
-      : work(stack as Stack),
+export async function withStack(
+  options: StackOptions,
+  work: (stack: Stack) => Promise<void>,
+  outputs?: StackOutputs,
+): Promise<void> {
+  await withSite(
+    options,
+    (stack) =>
+      "openshift" in stack.cluster
+        ? refuse("slipway:openshift", "this command is for Kubernetes", "Use oc")
+        : work(stack as Stack),
+    outputs,
   );
 }
 

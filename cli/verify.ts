@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { once } from "node:events";
 import { nodesOf } from "../core/config";
 import { BUSYBOX_IMAGE } from "../core/config/applications";
@@ -7,8 +6,9 @@ import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
 import type { Session } from "../core/inspect/ssh";
 import { onControlPlane, requireCluster, withStack, type StackOptions } from "./stack";
+import { packagePath } from "../core/package";
 
-const script = readFileSync(join(__dirname, "verify.sh"), "utf8");
+const script = readFileSync(packagePath("cli/verify.sh"), "utf8");
 
 async function apiIsReady(session: Session, route: Route): Promise<void> {
   const { code, stderr } = await session.runScript(route, script, ["probe"]);

@@ -2,9 +2,8 @@ import { appendFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { WipeFailure, wipeHost, type WipeOrder } from "../core/steps/wipe";
 import { messageOf, refuse } from "../core/config";
-import { HOSTS_AT_ONCE } from "../core/inspect";
 import { LoginError, routeOf, type Route } from "../core/inspect/login";
-import { HostKeyError, withSessions } from "../core/inspect/ssh";
+import { HOSTS_AT_ONCE, HostKeyError, withSessions } from "../core/inspect/ssh";
 import { hostNamed, withSite, type StackOptions } from "./stack";
 
 /** Pulumi shows nothing of a delete that succeeds, unless its output is a terminal that someone is watching. */

@@ -50,3 +50,10 @@ export const providerOf = ({ provider }: StoredResource): pulumi.URN | undefined
 export function aliasAmong(urns: readonly (pulumi.URN | undefined)[]): pulumi.URN | pulumi.Alias {
   return (new Set(urns).size === 1 ? urns[0] : undefined) ?? {};
 }
+
+/** An alias to the one URN that `pick` gives among the stored resources. */
+export async function formerUrn(
+  pick: (stored: StoredResource) => pulumi.URN | false | undefined,
+): Promise<pulumi.URN | pulumi.Alias> {
+  return aliasAmong((await storedResources()).flatMap((stored) => pick(stored) || []));
+}

@@ -4,9 +4,9 @@ import { nthAddress } from "../core/config/addresses";
 import { versionsOf, type Versions } from "../core/config/versions";
 import { MIRROR_PORT, mirrorSettings } from "./mirror";
 import { Place } from "./place";
-import type { Source } from "./supply/source";
+import type { Source } from "../core/supply/source";
 import { isStocked } from "./supply/stock";
-import { withLabContainerd } from "./supply/versions";
+import { LAB_VERSIONS, withLabContainerd } from "./supply/versions";
 
 /** The address of the lab's bridge, where the mirror answers. */
 export function gatewayOf({ network: { subnet = "", gateway }, hosts, kubernetes }: Cluster): string {
@@ -48,7 +48,7 @@ export function adapt(given: Cluster, running?: Versions): Cluster {
     refuse(
       "the lab",
       "its mirror does not hold this stack's versions yet",
-      "Leave the lab's shell, and enter it again",
+      `Leave the lab's shell, and enter it again. In a program of your own, name Kubernetes ${LAB_VERSIONS.kubernetes}`,
     );
   }
   const settings = mirrorSettings(`http://${gatewayOf(cluster)}:${MIRROR_PORT}`);

@@ -43,13 +43,13 @@ export class LabMachines extends pulumi.ComponentResource {
 export function labProvider(
   name: string,
   given: Cluster,
-  { record }: { readonly record?: SiteRecord },
+  { record, opts }: { readonly record?: SiteRecord; readonly opts?: pulumi.ComponentResourceOptions },
 ): { cluster: Cluster; absent: Set<string>; declare(): LabMachines } {
   const cluster = adapt(given, (record as ClusterRecord | undefined)?.versions);
   const absent = cluster.hosts.filter(({ address }) => !new Machine(new Place(), address).exists);
   return {
     cluster,
     absent: new Set(absent.map((host) => host.name)),
-    declare: () => new LabMachines(name, { cluster }),
+    declare: () => new LabMachines(name, { cluster }, opts),
   };
 }

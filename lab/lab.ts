@@ -12,6 +12,7 @@ import { chooseSource, toolsPath } from "./supply";
 import { needPackages } from "./supply/needs";
 import { stock, stockOf } from "./supply/stock";
 import { LAB_VERSIONS } from "./supply/versions";
+import { packagePath } from "../core/package";
 
 /** Lab state holds nothing worth a secret, and `Pulumi.dev.yaml` carries the salt that goes with this. */
 export const PASSPHRASE = "slipway-lab";
@@ -78,7 +79,7 @@ export class Lab {
     const { KUBECONFIG: _, PULUMI_CONFIG_PASSPHRASE_FILE: __, PULUMI_STACK: ___, ...inherited } = process.env;
     return new Lab(place, {
       ...inherited,
-      PATH: [join(__dirname, "bin"), path].join(delimiter),
+      PATH: [packagePath("lab/bin"), path].join(delimiter),
       SLIPWAY_LAB: place.id,
       SLIPWAY_LAB_FOLDER: place.folder,
       SLIPWAY_SOURCES: source.name,
@@ -97,7 +98,7 @@ export class Lab {
   private static async connect(place: Place, root: string): Promise<void> {
     const machines = Machine.all(place);
     await Promise.all(machines.map((machine) => machine.stop()));
-    const holder = [process.execPath, join(__dirname, "../bin/slipway.js"), "internal", "network", place.id, root];
+    const holder = [process.execPath, packagePath("bin/slipway.js"), "internal", "network", place.id, root];
     startDetached(
       ["flock", "-n", "-F", place.path("mirror.lock"), "unshare", "--net", ...holder],
       place.path("mirror.log"),

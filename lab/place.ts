@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../core/steps/spec";
 import { refuse } from "../core/config";
-import { CACHE } from "./cache";
+import { CACHE } from "../core/supply/cache";
 import { living } from "./processes";
 import type { Command } from "../core/supply/run";
 

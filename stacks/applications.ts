@@ -52,28 +52,34 @@ export async function prepareApplications(
   return { registry, place, prepared, bundle, probes, record };
 }
 
-export function registryOf(name: string, { registry, place, bundle }: PreparedApplications): ImageRegistry | undefined {
-  return registry && place && new ImageRegistry(name, { registry, place, bundle: bundle?.folder });
+export function registryOf(
+  name: string,
+  { registry, place, bundle }: PreparedApplications,
+  opts?: pulumi.ComponentResourceOptions,
+): ImageRegistry | undefined {
+  return registry && place && new ImageRegistry(name, { registry, place, bundle: bundle?.folder }, opts);
 }
 
 interface Site {
   readonly cluster: KubeCluster;
   readonly registry?: ImageRegistry;
-  /** The steps that make Slipway's own nodes trust the registry. Not set for an external cluster. */
-  readonly trusted?: readonly pulumi.CustomResource[];
+  /** Slipway's own nodes trust the registry already. Those of an external cluster are told by a pod. */
+  readonly areNodesOurs?: boolean;
+  readonly opts?: pulumi.ComponentResourceOptions;
 }
 
 export async function installApplications(
   name: string,
   { prepared, probes }: PreparedApplications,
-  { cluster, registry, trusted }: Site,
+  { cluster, registry, areNodesOurs, opts }: Site,
 ): Promise<{ done: pulumi.Resource[]; outputs: ApplicationOutputs }> {
   if (prepared) await checkModules(cluster, prepared, registry?.login);
   await registry?.check(prepared?.images ?? []);
-  const serving = (await registry?.run(cluster, trusted ? undefined : { image: prepared?.settings.probeImage })) ?? [];
+  const serving =
+    (await registry?.run(cluster, areNodesOurs ? undefined : { image: prepared?.settings.probeImage })) ?? [];
   const pushed = (await registry?.push(prepared?.images ?? [], serving)) ?? [];
-  const after = [...serving, ...pushed, ...(trusted ?? [])];
-  const modules = prepared && new Modules(name, { cluster, prepared, registry: registry?.login, probes, after });
+  const after = [...serving, ...pushed];
+  const modules = prepared && new Modules(name, { cluster, prepared, registry: registry?.login, probes, after }, opts);
   return {
     done: (await modules?.done) ?? after,
     outputs: {

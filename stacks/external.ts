@@ -4,10 +4,10 @@ import { Bundle } from "../core/supply/bundle";
 import { KubeApi, KubeError } from "../components/applications/cluster/api";
 import { stackProblems } from "./checks";
 import { refuse, refuseIfAny, type ExternalCluster } from "../core/config";
-import { RECORD_FORMAT, type SiteRecord } from "../core/plan";
+import { RECORD_FORMAT, readRecord, type SiteRecord } from "../core/plan";
 import type { RegistryNode } from "../core/plan/registry";
 import { installApplications, prepareApplications, registryOf, type ApplicationOutputs } from "./applications";
-import { lastOutputs } from "./site";
+import { lastOutputs } from "./last-run";
 
 export interface ExternalOutputs extends ApplicationOutputs {
   readonly apiEndpoint: string;
@@ -37,7 +37,7 @@ async function nodesIn(api: KubeApi): Promise<RegistryNode[]> {
 
 export async function external(name: string, given: ExternalCluster): Promise<ExternalOutputs> {
   refuseIfAny(stackProblems(given));
-  const { last } = await lastOutputs(name, "externalCluster");
+  const last = readRecord<SiteRecord>((await lastOutputs(name)).record, "externalCluster");
   const { kubeconfig, context } = given.externalCluster;
   const api = await KubeApi.open(kubeconfig, context);
   const clusterId = (await identifierOf(api)) ?? last?.clusterId ?? "";

@@ -1,3 +1,4 @@
+/** The second half of the runbook for Kubernetes. Each stage is given those that it waits for. */
 import * as pulumi from "@pulumi/pulumi";
 import {
   ApiEndpoint,
@@ -9,29 +10,30 @@ import {
   HostRuntime,
   KubeCluster,
   Kubelets,
+  Nodes,
   Operations,
-  PkiAuthority,
 } from "../components";
-import { imagesFor } from "../core/supply/bundle/contents";
-import type { Vault } from "../components/operations";
+import { trustSteps } from "../components/applications/registry/trust";
+import type { Prerequisite } from "../components/hosts";
 import { whenDone } from "../components/hosts/guard";
-import { trustRegistry } from "../components/applications/registry/trust";
-import type { Image } from "../core/supply/images/archive";
-import type { Host } from "../core/config";
+import type { RetainedSecrets } from "../components/operations";
+import { nodesOf, withRole, type Host } from "../core/config";
 import { directEndpoint, publicEndpoint } from "../core/config/endpoint";
-import type { ClusterRecord, Plan } from "../core/plan";
+import { waitsForUpgrade, type ClusterRecord, type Plan } from "../core/plan";
+import { imagesFor } from "../core/supply/bundle/contents";
+import type { Image } from "../core/supply/images/archive";
 import { installApplications, registryOf, type ApplicationOutputs, type PreparedApplications } from "./applications";
-import { nodesOutput, type Nodes } from "./site";
+import { STACK_FILE_CLUSTER, nodesOutput, type NodeList } from "./site";
 import type { Surveyed } from "./survey";
 
 export interface Outputs extends ApplicationOutputs {
   readonly kubeconfig: pulumi.Output<string>;
   readonly apiEndpoint: string;
-  readonly nodes: Nodes;
+  readonly nodes: NodeList;
   /** Set if Slipway made the key that logs in to its VMs. */
   readonly sshPrivateKey?: pulumi.Output<string>;
   readonly record: pulumi.Output<ClusterRecord>;
-  readonly vault: pulumi.Output<Vault>;
+  readonly vault: pulumi.Output<RetainedSecrets>;
 }
 
 /** A bundle's images for the cluster itself, and the modules' where no registry takes them. */
@@ -44,49 +46,68 @@ function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: Pr
 }
 
 export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outputs> {
-  const { identity, hosts, record, sshKey, vault, applications = { probes: false } } = surveyed;
-  const { cluster } = hosts.plan;
-  const pki = new PkiAuthority(name, { cluster });
-  const operations = new Operations(name, { hosts, pki, vault });
-  const runtime = new HostRuntime(name, {
-    hosts,
-    after: [operations.begun],
-    upgraded: operations.upgraded,
-    imagesOf: (host) => imagesToLoad(hosts.plan, host, applications),
-  });
-  const registry = registryOf(name, applications);
-  const trusted = trustRegistry(hosts, runtime, registry?.access);
-  const etcd = new EtcdCluster(name, { hosts, runtime, pki });
-  const endpoint = new ApiEndpoint(name, { hosts, runtime });
-  const kubelets = new Kubelets(name, { hosts, identity, pki, runtime, endpoint });
-  const controlPlane = new ControlPlane(name, { hosts, identity, pki, etcd, runtime, endpoint, kubelets });
-  const membership = kubelets.join(controlPlane);
-  const network = {
-    flannel: () => new FlannelNetwork(name, { hosts, pki, runtime, endpoint, membership }).ready,
-    calico: () => new CalicoNetwork(name, { hosts, membership }).ready,
-    none: () => [],
-  }[cluster.kubernetes.cni]();
-  const services = new ClusterServices(name, { hosts, pki, endpoint, membership, network });
-  const ready = operations.settle(runtime, controlPlane, services.ready);
+  const { identity, pki, hosts, record, sshKey, retained, opts, applications = { probes: false } } = surveyed;
+  const { plan } = hosts;
+  const { cluster } = plan;
+  const controlPlanes = withRole(cluster, "control-plane");
+  const isBehind = (host: Host): boolean => waitsForUpgrade(plan, host);
 
-  // An ID is unknown only until its resource exists, so no later preview loses sight of the cluster.
+  // 7. Take a snapshot if etcd is about to change, evict the members that leave, and begin a rotation of the CAs.
+  const operations = new Operations(name, { hosts, pki, retained }, opts);
+
+  // 8. Install packages and fetch downloads on every host, which restarts nothing.
+  const imagesOf = (host: Host): Image[] => imagesToLoad(plan, host, applications);
+  const runtime = new HostRuntime(name, { hosts, after: [operations.begun], imagesOf }, opts);
+
+  // 9. Bring up etcd, and then the control planes with what they run on.
+  const etcd = new EtcdCluster(name, { hosts, runtime }, opts);
+  const endpoint = new ApiEndpoint(name, { hosts, runtime }, opts);
+  const kubelets = new Kubelets(name, { hosts, endpoint }, opts);
+  const started = kubelets.start(runtime.install(controlPlanes.filter((host) => !isBehind(host))));
+  const controlPlane = new ControlPlane(name, { hosts, etcd, runtime, endpoint, started }, opts);
+
+  // 10. In an upgrade the API servers have gone first, and the nodes that are behind are now drained and upgraded.
+  const upgraded = operations.upgradeNodes(runtime, controlPlane);
+  const restarted = kubelets.start(runtime.install(controlPlanes.filter(isBehind), upgraded));
+
+  // 11. Register the Nodes, and apply the pod network's objects.
+  const registered = kubelets.registerNodes(controlPlane.steps);
+  const Network = { flannel: FlannelNetwork, calico: CalicoNetwork, none: undefined }[cluster.kubernetes.cni];
+  const network = Network ? new Network(name, { hosts, registered }, opts).applied : registered;
+
+  // 12. Make each host a node: the new ones at once, and those in service wave by wave.
+  const registry = registryOf(name, applications, opts);
+  const after = (host: Host): Prerequisite[] => [
+    ...runtime.prepared(host),
+    restarted.get(host.name) ?? (isBehind(host) ? upgraded : undefined),
+    network,
+  ];
+  const nodes = new Nodes(name, { hosts, after, moreSteps: trustSteps(plan, registry?.access) }, opts);
+  const joined = kubelets.confirmJoins(registered, runtime.loadImages(nodesOf(cluster), nodes.steps));
+
+  // 13. Start DNS, and only then drain and delete the nodes that leave.
+  const services = new ClusterServices(name, { hosts, joined }, opts);
+  const ready = operations.retire([services.ready, upgraded]);
+
+  // 14. Install the registry and the modules. An ID is unknown only until its resource exists, so later previews see the cluster.
   const kubeconfig = ready.id.apply(() => pki.keys.kubeconfig("admin", directEndpoint(cluster)));
   const installed =
     applications.record &&
     (await installApplications(name, applications, {
-      cluster: new KubeCluster(name, { kubeconfig, identifier: "built", builtWith: identity }),
-      ...{ registry, trusted },
+      cluster: new KubeCluster(name, { kubeconfig, identifier: "built", builtWith: identity }, opts),
+      ...{ registry, areNodesOurs: true, opts },
     }));
-  const done = operations.guard([ready, ...trusted, ...(installed?.done ?? [])]);
+  const done = operations.guard([ready, ...(installed?.done ?? [])]);
 
   const apiEndpoint = publicEndpoint(cluster);
+  const context = ["slipway", pulumi.getStack(), ...(name === STACK_FILE_CLUSTER ? [] : [name])].join("-");
   return {
     ...installed?.outputs,
-    kubeconfig: pulumi.secret(pki.keys.kubeconfig("admin", apiEndpoint, `slipway-${pulumi.getStack()}`)),
+    kubeconfig: pulumi.secret(done.id.apply(() => pki.keys.kubeconfig("admin", apiEndpoint, context))),
     apiEndpoint,
     nodes: nodesOutput(cluster),
     ...(sshKey !== undefined && { sshPrivateKey: pulumi.secret(sshKey) }),
     record: whenDone(done).apply(() => record),
-    vault: pulumi.secret(operations.vault),
+    vault: pulumi.secret(operations.retained),
   };
 }

@@ -1,79 +1,85 @@
+/** The runbook for OpenShift. Each stage is given those that it waits for. */
 import * as pulumi from "@pulumi/pulumi";
-import {
-  ClaimedHosts,
-  ClusterIdentity,
-  InfraNodeMigration,
-  KubeCluster,
-  OpenShiftBastion,
-  OpenShiftInstall,
-} from "../components";
+import { ClaimedHosts, InfraNodeMigration, KubeCluster, OpenShiftBastion, OpenShiftInstall } from "../components";
 import { guardCommand, whenDone } from "../components/hosts/guard";
 import { apiEndpointOf, noProxyOf } from "../components/openshift/install/render";
 import { stackProblems } from "./checks";
 import { refuseIfAny, type OpenShiftCluster } from "../core/config";
 import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
-import { inspect } from "../core/inspect";
 import type { SiteRecord } from "../core/plan";
-import { identityProblems } from "../core/plan/keys";
 import { bastionFindings, openshiftRecord, planOpenShift } from "../core/plan/openshift";
-import { withoutOldHostKeys } from "../core/plan/vm-ownership";
+import { checkedRoutes, inspectHosts } from "./inspection";
+import { recall } from "./last-run";
 import { proxmoxProvider } from "./proxmox";
-import { checkedRoutes, lastOutputs, nodesOutput, warn, type Nodes } from "./site";
+import { nodesOutput, warn, type Context, type NodeList } from "./site";
 
 export interface OpenShiftOutputs {
   readonly kubeconfig: pulumi.Output<string>;
   readonly kubeadminPassword: pulumi.Output<string>;
   readonly apiEndpoint: string;
   readonly consoleUrl: string;
-  readonly nodes: Nodes;
+  readonly nodes: NodeList;
   readonly sshPrivateKey: pulumi.Output<string>;
   readonly record: pulumi.Output<SiteRecord>;
 }
 
-export async function openshift(name: string, given: OpenShiftCluster): Promise<OpenShiftOutputs> {
+export async function openshift(
+  name: string,
+  given: OpenShiftCluster,
+  context: Context = {},
+): Promise<OpenShiftOutputs> {
+  // 1. Load the last run's record.
   refuseIfAny(stackProblems(given));
-  const identity = new ClusterIdentity(name);
-  const [clusterId, sshKey, { last }] = await Promise.all([
-    identity.clusterId(),
-    identity.sshKey(),
-    lastOutputs(name, "openshift"),
-  ]);
-  refuseIfAny(identityProblems(clusterId, last));
-  const machines =
-    given.machines.provider === "proxmox"
-      ? await proxmoxProvider(name, given, { identity, clusterId, record: last })
-      : undefined;
+  const known = await recall(name, given, "openshift", context);
+  const { identity, clusterId, record: last, opts } = known;
+  const sshKey = await identity.sshKey();
+
+  // 2. Ask Proxmox which VMs exist, inspect the bastion, and plan.
+  const machines = given.machines.provider === "proxmox" ? await proxmoxProvider(name, given, known) : undefined;
   const { cluster = given, absent = new Set<string>(), vms: vmPlan } = machines ?? {};
-  const { inspections, routes } = await inspect(
-    cluster,
-    last && vmPlan ? withoutOldHostKeys(last, vmPlan.places) : last,
-    absent,
-  );
+  const { inspections, routes } = await inspectHosts({ cluster, absent, vms: vmPlan }, last, context);
   const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, now: Date.now() });
   warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
 
+  // 3. Make the bastion, claim it, and start its DNS and balancer.
   const vms = machines?.declare();
   const checked = checkedRoutes({ cluster, absent }, vms?.ready, routes, (_, inspection) =>
     bastionFindings(cluster, clusterId, inspection),
   );
-  const hosts = new ClaimedHosts(name, { plan, routes, machines: checked, noProxy: noProxyOf(cluster) });
-  const bastion = new OpenShiftBastion(name, { hosts });
-  const install = new OpenShiftInstall(name, { hosts, bastion, vms, sshKey });
+  const hosts = new ClaimedHosts(
+    name,
+    { plan, routes, machines: checked, sourcesOf: context.sourcesOf, noProxy: noProxyOf(cluster) },
+    opts,
+  );
+  const bastion = new OpenShiftBastion(name, { hosts }, opts);
+
+  // 4. Boot the machines, wait for bootstrap, and let the nodes in.
+  const install = new OpenShiftInstall(name, { hosts, bastion, vms, sshKey }, opts);
+
+  // 5. Move the routers, the registry and monitoring to the infra nodes.
   const moved = cluster.infra
-    ? await new InfraNodeMigration(name, {
-        cluster: new KubeCluster(name, {
-          kubeconfig: install.directKubeconfig,
-          identifier: clusterId,
-          builtWith: identity,
-        }),
-        infra: cluster.infra,
-        expected: {
-          version: cluster.openshift.version,
-          workers: bootingAs(cluster, "worker").map((host) => fullName(cluster, host)),
+    ? await new InfraNodeMigration(
+        name,
+        {
+          cluster: new KubeCluster(
+            name,
+            {
+              kubeconfig: install.directKubeconfig,
+              identifier: clusterId,
+              builtWith: identity,
+            },
+            opts,
+          ),
+          infra: cluster.infra,
+          expected: {
+            version: cluster.openshift.version,
+            workers: bootingAs(cluster, "worker").map((host) => fullName(cluster, host)),
+          },
         },
-      }).done
+        opts,
+      ).done
     : [];
-  const done = guardCommand(name, plan, [install.ready, ...moved]);
+  const done = guardCommand(name, plan, [install.ready, ...moved], opts);
 
   return {
     kubeconfig: pulumi.secret(install.kubeconfig),

@@ -9,7 +9,7 @@ import type { Known, Machines } from "./site";
 export async function proxmoxProvider<C extends Site>(
   name: string,
   given: C,
-  { identity, clusterId, record }: Known,
+  { identity, clusterId, record, opts }: Known,
 ): Promise<Omit<Machines<C>, "declare"> & { declare(): ProxmoxVMs }> {
   const proxmox = given.machines as Proxmox;
   const sshKey = vmHosts(given).every(hasOwnKey) ? undefined : await identity.sshKey();
@@ -21,6 +21,6 @@ export async function proxmoxProvider<C extends Site>(
     sshKey,
     vms: plan,
     absent: new Set(plan.vms.flatMap(({ host, guest }) => (guest ? [] : host.name))),
-    declare: () => new ProxmoxVMs(name, { cluster, proxmox, clusterId, plan }),
+    declare: () => new ProxmoxVMs(name, { cluster, proxmox, clusterId, plan }, opts),
   };
 }

@@ -1,105 +1,87 @@
+/** The first half of the runbook for Kubernetes: all that can refuse a run, and then the claim of the hosts. */
 import * as pulumi from "@pulumi/pulumi";
-import { ClusterIdentity, Hosts } from "../components";
-import { Bundle } from "../core/supply/bundle";
-import type { Vault } from "../components/operations";
+import { Hosts, PkiAuthority, stepsOf, type ClusterIdentity } from "../components";
 import { askForFlannelSums } from "../components/kubernetes/network/flannel/sums";
-import { stackProblems } from "./checks";
+import type { RetainedSecrets } from "../components/operations";
 import { ifKnown } from "../components/outputs";
+import { clusterKeysOf } from "../components/pki/keys";
 import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
 import { versionsOf } from "../core/config/versions";
-import { inspect } from "../core/inspect";
+import type { Survey } from "../core/inspect";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
-import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord } from "../core/plan";
-import { identityProblems } from "../core/plan/keys";
-import { withoutOldHostKeys } from "../core/plan/vm-ownership";
+import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord, type Plan } from "../core/plan";
+import { keyProblems } from "../core/plan/keys";
+import type { VmPlan } from "../core/plan/vms";
+import { Bundle } from "../core/supply/bundle";
 import { prepareApplications, type PreparedApplications } from "./applications";
-import { checkedRoutes, lastOutputs, warn, type Known, type Machines } from "./site";
+import { stackProblems } from "./checks";
+import { checkedRoutes, inspectHosts } from "./inspection";
+import { recall } from "./last-run";
+import { machineProviderOf } from "./providers";
+import { warn, type Context, type Machines } from "./site";
 
-export type MachineProvider = (
-  name: string,
-  cluster: Cluster,
-  known: Known,
-) => Machines<Cluster> | Promise<Machines<Cluster>>;
-
-export interface Surveyed {
+export interface Surveyed extends Pick<Context, "opts"> {
   readonly identity: ClusterIdentity;
+  readonly pki: PkiAuthority;
   readonly hosts: Hosts;
   readonly record: pulumi.Output<ClusterRecord>;
   readonly sshKey?: string;
   readonly applications?: PreparedApplications;
-  /** As the last successful run left it. */
-  readonly vault?: Vault;
+  /** As the last successful run left them. */
+  readonly retained?: RetainedSecrets;
+}
+
+/** A new cluster takes the versions that its bundle has, and every cluster takes its files from there. */
+async function withBundle(given: Cluster, last?: ClusterRecord): Promise<{ cluster: Cluster; bundle?: Bundle }> {
+  if (given.downloads.bundle === undefined) return { cluster: given };
+  const bundle = await Bundle.open(given.downloads.bundle);
+  const cluster = last === undefined ? bundle.withOwnVersions(given) : given;
+  return { bundle, cluster: bundle.supply({ cluster, versions: versionsOf(cluster, last?.versions) }) };
+}
+
+function prepareApplicationsOf(cluster: Cluster, last?: ClusterRecord, bundle?: Bundle): Promise<PreparedApplications> {
+  const nodes = nodesOf(cluster).map((host) => ({
+    ...host,
+    isWorker: host.roles.includes("worker") && host.taints.length === 0,
+  }));
+  return prepareApplications(cluster, { nodes, kubernetesVersion: cluster.kubernetes.version, bundle, last });
 }
 
 /** With etcd gone no plan can stand, but a restore needs machines. The run then fails, so Pulumi deletes nothing. */
-async function makeRoomForRestore(
-  { cluster, declare }: Machines<Cluster>,
-  routes: ReadonlyMap<string, Route>,
-): Promise<never> {
+async function remakeLostMembers({ cluster, absent, declare }: Machines<Cluster>, { routes }: Survey): Promise<void> {
+  const members = withRole(cluster, "etcd");
+  if (members.length === 0 || !members.every((host) => absent.has(host.name))) return;
   const what = "the VMs of all its members were deleted";
   if (pulumi.runtime.isDryRun()) {
     refuse("etcd", what, "Run pulumi up --skip-preview, which only makes the VMs again, and then slipway restore");
   }
   await ifKnown(pulumi.all([...declare().ready.values()]));
-  const members = withRole(cluster, "etcd");
   await Promise.all(members.map((host) => inspectOnceBooted(cluster, host, routes.get(host.name) as Route)));
-  return refuse("etcd", `${what}, and the new ones are empty`, "Run slipway restore, and then pulumi up");
+  refuse("etcd", `${what}, and the new ones are empty`, "Run slipway restore, and then pulumi up");
 }
 
-/** Inspects the hosts and plans the run. Nothing that touches a host is declared unless the plan stands. */
-export async function survey(name: string, given: Cluster, provider?: MachineProvider): Promise<Surveyed> {
-  const identity = new ClusterIdentity(name);
-  const [clusterId, { last, vault }] = await Promise.all([
-    identity.clusterId(),
-    lastOutputs<ClusterRecord>(name, "kubernetes"),
-  ]);
-  refuseIfAny(identityProblems(clusterId, last));
-  const machines = await provider?.(name, given, { identity, clusterId, record: last });
-  const { cluster: adapted = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
-  refuseIfAny(stackProblems(adapted, last?.versions));
-  const bundle = adapted.downloads.bundle === undefined ? undefined : await Bundle.open(adapted.downloads.bundle);
-  const chosen = last === undefined && bundle !== undefined ? bundle.withOwnVersions(adapted) : adapted;
-  const cluster = bundle?.supply({ cluster: chosen, versions: versionsOf(chosen, last?.versions) }) ?? chosen;
-  const nodes = nodesOf(cluster).map((host) => ({
-    ...host,
-    isWorker: host.roles.includes("worker") && host.taints.length === 0,
-  }));
-  const applications = await prepareApplications(cluster, {
-    nodes,
-    kubernetesVersion: cluster.kubernetes.version,
-    bundle,
-    last,
-  });
-
-  const { inspections, routes } = await inspect(
-    cluster,
-    last && vms ? withoutOldHostKeys(last, vms.places) : last,
-    absent,
-  );
-  const members = withRole(cluster, "etcd");
-  if (last && machines?.vms && members.length > 0 && members.every((host) => absent.has(host.name))) {
-    await makeRoomForRestore(machines, routes);
-  }
-  const plan = planCluster(cluster, clusterId, last, inspections);
+/** The checks of a plan that need more than the hosts' facts: the pods that it evicts, the bundle, and Flannel's checksums. */
+async function completed(plan: Plan, { routes }: Survey, bundle?: Bundle): Promise<Plan> {
+  const { cluster, inspections, rotation, upgrade, departures } = plan;
   const evicted =
-    plan.rotation?.switched === false
-      ? nodes.map((node) => node.name)
-      : [...drainable(cluster, plan.upgrade.nodes), ...plan.departures.nodes];
+    rotation?.switched === false
+      ? nodesOf(cluster).map(({ name }) => name)
+      : [...drainable(cluster, upgrade.nodes), ...departures.nodes];
   refuseIfAny(await unmanagedPodProblems(cluster, evicted, inspections, (host) => routes.get(host)));
   const ofBundle = bundle?.findings(inspections);
   refuseIfAny(ofBundle?.faults ?? []);
   const flannel = await askForFlannelSums(plan);
-  warn([...(vms?.warnings ?? []), ...plan.warnings, ...flannel.warnings, ...(ofBundle?.warnings ?? [])]);
+  const warnings = [...plan.warnings, ...flannel.warnings, ...(ofBundle?.warnings ?? [])];
+  return { ...plan, warnings, publishedSums: flannel.sums };
+}
 
-  const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, routes, (host, inspection) =>
-    hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
-  );
-  const hosts = new Hosts(name, { plan: { ...plan, publishedSums: flannel.sums }, routes, machines: checked });
-  const pinnedRoutes = Object.fromEntries(cluster.hosts.map((host) => [host.name, hosts.pinnedRouteOf(host)]));
-  const record = pulumi.output(pinnedRoutes).apply((known) => ({
-    ...recordOf(cluster, clusterId, plan.versions, (node) => ({
+function nextRecord(hosts: Hosts, applications: PreparedApplications, vms?: VmPlan): pulumi.Output<ClusterRecord> {
+  const { cluster, clusterId, versions, record: last } = hosts.plan;
+  const routes = Object.fromEntries(cluster.hosts.map((host) => [host.name, hosts.pinnedRouteOf(host)]));
+  return pulumi.output(routes).apply((known) => ({
+    ...recordOf(cluster, clusterId, versions, (node) => ({
       hostKey: known[node]?.hostKey ?? "",
       jumpKey: known[node]?.proxy?.hostKey,
       vm: vms?.places.get(node),
@@ -108,5 +90,48 @@ export async function survey(name: string, given: Cluster, provider?: MachinePro
     birthSettings: vms?.birthSettings,
     applications: applications.record,
   }));
-  return { identity, hosts, record, sshKey, applications, vault: vault as Vault | undefined };
+}
+
+/** Nothing that touches a host is declared unless the plan stands. */
+export async function survey(
+  name: string,
+  given: Cluster,
+  provider = machineProviderOf(given),
+  context: Context = {},
+): Promise<Surveyed> {
+  // 1. Load the last run's record.
+  const known = await recall<ClusterRecord>(name, given, "kubernetes", context);
+  const { identity, clusterId, record: last, opts } = known;
+  const retained = known.retained as RetainedSecrets | undefined;
+
+  // 2. Ask the provider which machines exist, and read the bundle and the modules.
+  const machines = await provider?.(name, given, known);
+  const { cluster: withLogins = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
+  refuseIfAny(stackProblems(withLogins, last?.versions));
+  const { cluster, bundle } = await withBundle(withLogins, last);
+  const applications = await prepareApplicationsOf(cluster, last, bundle);
+
+  // 3. Inspect the hosts.
+  const found = await inspectHosts({ cluster, absent, vms }, last, context);
+  if (last && machines?.vms) await remakeLostMembers(machines, found);
+
+  // 4. Plan.
+  const plan = await completed(planCluster(cluster, clusterId, last, found.inspections), found, bundle);
+  warn([...(vms?.warnings ?? []), ...plan.warnings]);
+
+  // 5. Make the keys, or see that they are still the cluster's.
+  const pki = new PkiAuthority(name, { cluster }, opts);
+  refuseIfAny(keyProblems(plan, await pki.clusterKeys(), retained && clusterKeysOf(retained.keys)));
+
+  // 6. Make the machines, claim the hosts, and send them their scripts.
+  const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, found.routes, (host, inspection) =>
+    hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
+  );
+  const steps = stepsOf(plan, identity, pki);
+  const hosts = new Hosts(
+    name,
+    { plan, steps, routes: found.routes, machines: checked, sourcesOf: context.sourcesOf },
+    opts,
+  );
+  return { identity, pki, hosts, record: nextRecord(hosts, applications, vms), sshKey, applications, retained, opts };
 }

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "${0%/*}/.."
 PATH=$PWD/node_modules/.bin:$PATH
-mapfile -t scripts < <(grep -rlI --exclude-dir={node_modules,.git} --exclude='*.md' -x '#!/bin/bash' .)
+mapfile -t scripts < <(grep -rlI --exclude-dir={node_modules,.git,dist} --exclude='*.md' -x '#!/bin/bash' .)
 
 tsc &
 eslint --max-warnings 0 . &

@@ -13,8 +13,9 @@ import { sumIn } from "../../core/supply/sums";
 import { Refusal, messageOf, refuse, type Cluster, type Downloads } from "../../core/config";
 import { SECRET } from "../../core/config/secrets";
 import { run } from "../../core/supply/run";
-import { ARCHITECTURE } from "../../lab/supply/source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import type { Shelf } from "./shelf";
+import { packagePath } from "../../core/package";
 
 export function addArtifact(
   shelf: Shelf,
@@ -96,6 +97,6 @@ export function addPackages(
   { packages = "", packagesKey = "" }: Downloads,
 ): Promise<void> {
   return shelf.put(PACKAGES_FILE, needs.join("\n"), async (target) => {
-    await run(["bash", join(__dirname, "packages.sh"), target, packages, packagesKey, ...needs]);
+    await run(["bash", packagePath("cli/bundle/packages.sh"), target, packages, packagesKey, ...needs]);
   });
 }

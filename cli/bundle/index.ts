@@ -9,7 +9,7 @@ import { chartPath, pullChart, type Surroundings } from "../../components/applic
 import { stackProblems } from "../../stacks/checks";
 import { checkStackFile, refuse, refuseIfAny, type Cluster, type ExternalCluster } from "../../core/config";
 import { versionsOf } from "../../core/config/versions";
-import { ARCHITECTURE } from "../../lab/supply/source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import { addArtifact, addImage, addPackages } from "./fetch";
 import { addPrograms } from "./program";
 import { Shelf } from "./shelf";

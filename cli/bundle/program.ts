@@ -14,10 +14,11 @@ import { basename, dirname, join, sep } from "node:path";
 import { download } from "../../core/supply/download";
 import type { Cluster, ExternalCluster } from "../../core/config";
 import { run } from "../../core/supply/run";
-import { chooseSource } from "../../lab/supply";
-import { upstream } from "../../lab/supply/upstream";
-import { ROOT, writeProject } from "../init/project";
+import { load } from "../load";
+import { upstream } from "../../core/supply/upstream";
+import { writeProject } from "../init/project";
 import type { Shelf } from "./shelf";
+import { ROOT, packagePath } from "../../core/package";
 
 const MODULES = `${sep}node_modules${sep}`;
 
@@ -74,7 +75,7 @@ async function packProject(target: string): Promise<void> {
 }
 
 export async function addPrograms(shelf: Shelf, cluster: Cluster | ExternalCluster): Promise<void> {
-  const source = process.env.SLIPWAY_SOURCES ? await chooseSource() : upstream(download);
+  const source = process.env.SLIPWAY_SOURCES ? await load("labSupply").chooseSource() : upstream(download);
   const copy = (path: string, from: string): Promise<void> =>
     shelf.put(path, undefined, async (target) => {
       copyFileSync(from, target);
@@ -91,7 +92,7 @@ export async function addPrograms(shelf: Shelf, cluster: Cluster | ExternalClust
     /python|dotnet|java|yaml|-(bun|go|pcl|watch)$/.test(basename(file));
   for (const file of programs.filter((each) => !isOtherLanguage(each))) await copy(`bin/${basename(file)}`, file);
   await copy("bin/node", process.execPath);
-  await copy("run", join(__dirname, "run.sh"));
+  await copy("run", packagePath("cli/bundle/run.sh"));
   if (source.name === "registries") {
     console.error(
       "warning: the registries lack Pulumi's plugins, so this bundle has the lab's stand-ins and is for a lab only.",

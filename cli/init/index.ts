@@ -4,7 +4,8 @@ import { Document, visit } from "yaml";
 import { Refusal, checkStackFile, refuse, refuseIfAny } from "../../core/config";
 import { readText } from "../../core/config/files";
 import { convert } from "./convert";
-import { ROOT, projectFiles } from "./project";
+import { ROOT } from "../../core/package";
+import { projectFiles } from "./project";
 
 const EXAMPLES = join(ROOT, "examples");
 const STACK_FILE = "Pulumi.prod.yaml";

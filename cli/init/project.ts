@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-
-export const ROOT = join(__dirname, "../..");
+import { ROOT } from "../../core/package";
 
 /** The files that make a folder a Pulumi project which runs the installed Slipway. */
 export function projectFiles(): Record<string, string> {

@@ -7,10 +7,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { Refusal, type Problem } from "../../core/config";
 import { ifKnown } from "../outputs";
 
-/** A promise stands for a resource that is declared later. */
-export type Prerequisite = pulumi.Resource | Promise<pulumi.Resource | undefined> | undefined;
+/** A promise stands for a resource that is declared later, and an output for the resources that it comes from. */
+export type Prerequisite = pulumi.Resource | Promise<pulumi.Resource | undefined> | pulumi.Output<unknown> | undefined;
 
-const checks = new WeakMap<pulumi.Resource, Promise<void>>();
+const checks = new WeakMap<object, Promise<void>>();
 
 /** Pulumi shows a `RunError` with no stack, wherever in the program it is thrown. */
 export function failRunIfAny(problems: readonly Problem[]): void {
@@ -39,8 +39,9 @@ export function requireApplied<C extends local.Command | remote.Command>(
 }
 
 /** For `dependsOn`, which by itself is satisfied by a prerequisite that was left out. */
-export async function onceApplied(prerequisites: readonly Prerequisite[]): Promise<pulumi.Resource[]> {
-  const resources = (await Promise.all(prerequisites)).filter((resource) => resource !== undefined);
-  await Promise.all(resources.map((resource) => checks.get(resource)));
-  return resources;
+export async function onceApplied(prerequisites: readonly Prerequisite[]): Promise<pulumi.Input<pulumi.Resource>[]> {
+  const given = new Set((await Promise.all(prerequisites)).filter((each) => each !== undefined));
+  await Promise.all([...given].map((each) => checks.get(each)));
+  // Pulumi adds the resources that an output comes from to those that it holds, which here are none.
+  return [...given].map((each) => (pulumi.Output.isInstance(each) ? each.apply(() => [] as never) : each));
 }

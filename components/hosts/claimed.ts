@@ -1,16 +1,17 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
-import { local, remote } from "@pulumi/command";
+import { remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse, type Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
 import type { SitePlan } from "../../core/plan";
-import type { Keyed } from "../pki/keys";
-import { invocationOf, type Invocation } from "../../core/steps/invocation";
-import type { Payload, StepSpec } from "../../core/steps/spec";
-import { onceApplied, requireApplied, type Prerequisite } from "./applied";
+import { invocationOf, transportOf, type Invocation } from "../../core/steps/invocation";
 import { declareCluster } from "../../core/steps/pulumi-run";
-import { slipwayCommand } from "./slipway-command";
-import type { WipeOrder } from "../../core/steps/wipe";
+import type { Payload } from "../../core/steps/spec";
+import { onceApplied, requireApplied, type Prerequisite } from "./applied";
+import { warnOfDrift } from "./drift";
+import { operationCommand } from "./operation-command";
+import { stageWork, type Staging } from "./stage";
+import type { Step } from "./step";
+import { declareWipes } from "./wipes";
 
 export interface ClaimedHostsArgs<P extends SitePlan> {
   readonly plan: P;
@@ -18,27 +19,24 @@ export interface ClaimedHostsArgs<P extends SitePlan> {
   readonly routes: ReadonlyMap<string, Route>;
   /** For machines that the stack makes: its route, once each exists and has passed the host checks. These need no wipe. */
   readonly machines?: ReadonlyMap<string, pulumi.Output<Route>>;
+  /** The outputs of other resources that a host's settings come from. Those resources outlive its wipe. */
+  readonly sourcesOf?: (name: string) => readonly pulumi.Output<unknown>[];
+  /** What a host is sent along with its scripts. */
+  readonly filesOf?: (host: Host) => Pick<Staging, "staged" | "carried">;
   /** What is reached without the stack's proxy. */
   readonly noProxy: string;
 }
 
-export interface Step extends StepSpec {
-  readonly secrets?: (note: string) => pulumi.Input<Payload>;
-  readonly keyed?: Keyed;
-  readonly after?: readonly Prerequisite[];
-  /** It prints secrets for state to keep, and so runs a second time only when `again` says so. */
-  readonly yieldsSecrets?: boolean;
+interface Command extends Pick<Step, "after" | "yieldsSecrets" | "again"> {
+  readonly create: string;
+  readonly stdin: pulumi.Output<string>;
 }
 
 /** Claims the hosts, wipes them on destroy, and is the one way in which a script becomes a resource. */
 export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   readonly plan: P;
-  /** Every step that has been declared, by its name and then its host's. */
-  readonly declared = new Map<string, Map<string, Step>>();
-  protected readonly prepared = new Map<string, pulumi.Resource>();
-  private readonly checks: Promise<void>[] = [];
-  /** The claims are declared before the components that add checks, so they wait for the program's next turn. */
-  private readonly checked = nextTurn().then(async () => void (await Promise.all(this.checks)));
+  /** Every host that answers is claimed, and has its scripts. */
+  readonly staged: Prerequisite;
 
   constructor(
     protected readonly prefix: string,
@@ -46,30 +44,28 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("slipway:index:Hosts", prefix, {}, opts);
-    this.plan = args.plan;
-    if (!pulumi.runtime.isDryRun()) declareCluster({ clusterId: args.plan.clusterId, hosts: args.plan.cluster.hosts });
-    const hosts = args.plan.cluster.hosts.filter(({ name }) => args.routes.has(name));
-    const existing = hosts.filter(({ name }) => !args.machines?.has(name));
-    const teardown = existing.length > 0 ? this.arrangeWipes(existing) : undefined;
-    for (const host of hosts) {
-      const provider = args.machines?.has(host.name) ? args.plan.cluster.machines.provider : undefined;
-      this.prepared.set(host.name, this.step(this, host, { name: "claim", settings: { provider }, after: [teardown] }));
-    }
+    const { plan, routes, machines, sourcesOf = () => [], filesOf } = args;
+    const { clusterId, cluster } = plan;
+    this.plan = plan;
+    if (!pulumi.runtime.isDryRun()) declareCluster({ clusterId, hosts: cluster.hosts });
+    const hosts = cluster.hosts.filter(({ name }) => routes.has(name));
+    const existing = hosts.flatMap(({ name }) => (machines?.has(name) ? [] : { name, route: this.routeOf({ name }) }));
+    const teardown =
+      existing.length > 0 ? declareWipes(prefix, { clusterId, hosts: existing }, sourcesOf, this) : undefined;
+    const stagings = hosts.map((host) => ({
+      ...{ host, route: this.pinnedRouteOf(host) },
+      provider: machines?.has(host.name) ? cluster.machines.provider : undefined,
+      ...(filesOf?.(host) ?? { staged: pulumi.output([]), carried: [] }),
+    }));
+    const after = [teardown, ...(machines?.values() ?? [])];
+    this.staged = stageWork(plan, stagings).then((work) =>
+      operationCommand(`${prefix}-stage`, { ...work, after }, this),
+    );
     this.registerOutputs();
   }
 
   step(parent: pulumi.Resource, host: Host, step: Step): remote.Command {
-    return this.declare(parent, `${host.name}-${step.name}`, host, step);
-  }
-
-  /** No step that has yet to start does so unless the check passes. */
-  waitFor(check: Promise<void>): void {
-    this.checks.push(check);
-  }
-
-  /** What a host's steps all wait for. */
-  claimOf(name: string): pulumi.Resource | undefined {
-    return this.prepared.get(name);
+    return this.declareStep(parent, `${host.name}-${step.name}`, host, step);
   }
 
   routeOf({ name }: Pick<Host, "name">): Route {
@@ -83,77 +79,66 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   }
 
   /** What goes on a step's standard input. */
-  inputOf(step: Step, invocation: Invocation, keys = step.keyed?.keys): pulumi.Output<string> {
-    const { cluster } = this.plan;
-    const proxy = cluster.downloads.proxy && { proxy: cluster.downloads.proxy, "no-proxy": this.args.noProxy };
-    const given = (keys && step.keyed?.secrets(keys)) ?? step.secrets?.(invocation.note) ?? {};
-    const secrets = pulumi.output(given) as pulumi.Output<Payload>;
-    return secrets.apply(({ files, settings }) => invocation.input({ files, settings: { ...settings, ...proxy } }));
+  secretsOf(step: Step, { thisRun }: Invocation, keys = step.keyed?.keys): pulumi.Output<Payload> {
+    const secrets = pulumi.output(
+      (keys && step.keyed?.secrets(keys)) ?? step.secrets?.(thisRun) ?? {},
+    ) as pulumi.Output<Payload>;
+    const { proxy } = this.plan.cluster.downloads;
+    if (proxy === undefined) return secrets;
+    return secrets.apply(({ files, settings }): Payload => ({
+      files,
+      settings: { ...settings, proxy, "no-proxy": this.args.noProxy },
+    }));
   }
 
-  protected ignoredWhileAway(host: Host, inputs: string[]): string[] {
-    return this.plan.inspections.get(host.name)?.state === "unreachable" ? inputs : [];
+  protected isAway({ name }: Host): boolean {
+    return this.plan.inspections.get(name)?.state === "unreachable";
   }
 
-  protected declare(parent: pulumi.Resource, name: string, host: Host, step: Step, given?: Invocation): remote.Command {
-    const connection = this.pinnedRouteOf(host).apply(({ sudoPassword: _, ...rest }) => rest);
-    // A rotation's replay changes the host's record after this has read it, so no old revision can be trusted.
+  protected invoke(host: Host, step: Step): Invocation {
+    // A rotation runs the step with other keys first, and so changes the host's record after the inspection has read it.
     const again = step.again || (step.keyed !== undefined && this.plan.rotation !== undefined);
-    const invocation = given ?? invocationOf(this.plan, host, this.routeOf(host), { ...step, again });
-    for (const drift of invocation.drift) {
-      void pulumi.log.warn(`${host.name}: ${drift}. The step ${step.name} repairs it.`);
-    }
-    this.declared.set(step.name, (this.declared.get(step.name) ?? new Map<string, Step>()).set(host.name, step));
-    const machine = step.name === "claim" ? this.args.machines?.get(host.name) : undefined;
-    const stdin = pulumi.all([this.inputOf(step, invocation), machine]).apply(([input]) => input);
-    const inputs = ["connection", "create", "stdin"];
-    const ignoreChanges = step.yieldsSecrets && !again ? inputs : this.ignoredWhileAway(host, inputs);
-    const after = [this.prepared.get(host.name), ...(step.after ?? [])];
+    const invocation = invocationOf(this.plan, host, { ...step, again });
+    warnOfDrift(host, invocation);
+    return invocation;
+  }
+
+  protected declareStep(
+    parent: pulumi.Resource,
+    name: string,
+    host: Host,
+    step: Step,
+    invocation = this.invoke(host, step),
+  ): remote.Command {
+    const { command, input } = transportOf(this.plan, host, this.routeOf(host), invocation);
+    return this.declare(parent, name, host, {
+      ...step,
+      create: command,
+      stdin: this.secretsOf(step, invocation).apply(input),
+    });
+  }
+
+  protected declare(parent: pulumi.Resource, name: string, host: Host, wanted: Command): remote.Command {
+    const { create, stdin, after = [], yieldsSecrets, again } = wanted;
+    const isKept = this.isAway(host) || (yieldsSecrets && !again);
     const command = new remote.Command(
       `${this.prefix}-${name}`,
       {
-        connection,
-        create: invocation.command,
-        stdin: pulumi.secret(stdin),
+        connection: this.pinnedRouteOf(host).apply(({ sudoPassword: _, ...rest }) => rest),
+        // `ignoreChanges` does not hold back a resource that is new, but with no command it dials nothing.
+        ...(!this.isAway(host) && { create, stdin: pulumi.secret(stdin) }),
         addPreviousOutputInEnv: false,
-        ...(step.yieldsSecrets && { logging: "none" }),
+        ...(yieldsSecrets && { logging: "none" }),
       },
       {
         parent,
-        dependsOn: onceApplied([this.checked, ...after]),
-        ignoreChanges,
-        additionalSecretOutputs: step.yieldsSecrets ? ["stdout"] : [],
+        dependsOn: onceApplied([this.staged, ...after]),
+        ignoreChanges: isKept ? ["connection", "create", "stdin"] : [],
+        additionalSecretOutputs: yieldsSecrets ? ["stdout"] : [],
       },
     );
-    const isCurrent = pulumi
-      .all([command.create, command.stdin, stdin])
-      .apply(
-        ([create, sent, wanted]) => ignoreChanges.length > 0 || (create === invocation.command && sent === wanted),
-      );
-    return requireApplied(`${this.prefix}-${name}`, command, isCurrent);
-  }
-
-  /** A destroy deletes the teardown before the wipes. It tells each host that it need not have left its cluster first. */
-  private arrangeWipes(existing: readonly Host[]): pulumi.Resource {
-    const { clusterId } = this.plan;
-    const onDelete = (
-      name: string,
-      verb: string,
-      hosts: readonly Host[],
-      dependsOn: pulumi.Resource[],
-    ): pulumi.Resource => {
-      const order: WipeOrder = {
-        clusterId,
-        hosts: hosts.map((host) => ({ name: host.name, route: this.routeOf(host) })),
-      };
-      const inputs = {
-        delete: slipwayCommand(verb),
-        stdin: pulumi.secret(JSON.stringify(order)),
-        addPreviousOutputInEnv: false,
-      };
-      return new local.Command(`${this.prefix}-${name}`, inputs, { parent: this, dependsOn });
-    };
-    const wipes = existing.map((host) => onDelete(`${host.name}-wipe`, "wipe", [host], []));
-    return onDelete("teardown", "release", existing, wipes);
+    const isCurrent = (): pulumi.Output<boolean> =>
+      pulumi.all([command.create, command.stdin, stdin]).apply(([ran, sent, text]) => ran === create && sent === text);
+    return requireApplied(`${this.prefix}-${name}`, command, isKept || pulumi.runtime.isDryRun() || isCurrent());
   }
 }

@@ -12,7 +12,7 @@ export function guardCommand(
   prefix: string,
   { cluster, clusterId }: SitePlan,
   after: readonly pulumi.Resource[],
-  parent?: pulumi.Resource,
+  opts?: Pick<pulumi.ResourceOptions, "parent" | "aliases">,
 ): local.Command {
   const name = `${prefix}-protect`;
   const inputs = {
@@ -20,7 +20,7 @@ export function guardCommand(
     stdin: JSON.stringify({ clusterId }),
     addPreviousOutputInEnv: false,
   };
-  const options = { parent, dependsOn: onceApplied(after), protect: cluster.protect };
+  const options = { ...opts, dependsOn: onceApplied(after), protect: cluster.protect };
   return requireApplied(name, new local.Command(name, inputs, options));
 }
 

@@ -1,46 +1,67 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import { refuse, withRole, type Host } from "../../core/config";
+import { isNode, refuse, withRole, type Host } from "../../core/config";
 import { orderFor, type Plan } from "../../core/plan";
-import { carriedTo } from "../../core/supply/bundle/carried";
+import { sequenceOf, stagedFor } from "../../core/steps/sequence";
+import type { Payload } from "../../core/steps/spec";
 import { noProxy } from "../../core/supply/artifacts";
-import { invocationOf } from "../../core/steps/invocation";
+import { carriedTo } from "../../core/supply/bundle/carried";
 import { onceApplied } from "./applied";
-import { ClaimedHosts, type ClaimedHostsArgs, type Step } from "./claimed";
+import { ClaimedHosts, type ClaimedHostsArgs } from "./claimed";
 import { slipwayCommand } from "./slipway-command";
+import type { ClusterSteps, Step, Steps } from "./step";
 
 export type { Prerequisite } from "./applied";
-export type { Step } from "./claimed";
-export type HostsArgs = Omit<ClaimedHostsArgs<Plan>, "noProxy">;
+export type { Step, Steps } from "./step";
 
-/** A step's resource on each host that has it, by the host's name. */
-export type Steps = ReadonlyMap<string, pulumi.Resource>;
+export interface HostsArgs extends Omit<ClaimedHostsArgs<Plan>, "noProxy" | "filesOf"> {
+  /** What `stepsOf` gives. */
+  readonly steps: ClusterSteps;
+}
+
+function stagedOf(steps: readonly Step[]): pulumi.Output<readonly string[]> {
+  const secrets = pulumi.all(steps.map(({ keyed }) => keyed?.secrets(keyed.keys))) as pulumi.Output<Payload[]>;
+  return secrets.apply((known) => steps.flatMap((step, index) => stagedFor(step, known[index])));
+}
 
 /** The hosts of a Kubernetes cluster. */
 export class Hosts extends ClaimedHosts<Plan> {
   /** The control plane that runs the steps that concern the whole cluster. Any would do. */
   readonly primaryControlPlane: Host;
+  readonly steps: ClusterSteps;
 
   constructor(prefix: string, args: HostsArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { cluster } = args.plan;
-    super(prefix, { ...args, noProxy: noProxy(cluster) }, opts);
+    const { plan, steps } = args;
+    const filesOf: ClaimedHostsArgs<Plan>["filesOf"] = (host) => ({
+      staged: stagedOf(isNode(host) ? steps.ofNode(host) : []),
+      carried: carriedTo(plan, host),
+    });
+    super(prefix, { ...args, filesOf, noProxy: noProxy(plan.cluster) }, opts);
+    this.steps = steps;
     this.primaryControlPlane =
-      withRole(cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
-    for (const host of cluster.hosts) {
-      const files = carriedTo(args.plan, host);
-      if (files.length === 0) continue;
-      const step = { name: "binaries", settings: { pin: files.map(({ url, sum }) => `${url} ${sum}`) } };
-      this.prepared.set(host.name, this.deliver(this, host, "push", { files }, step));
-    }
+      withRole(plan.cluster, "control-plane")[0] ?? refuse("slipway:hosts", "no host is a control plane", "Add one");
   }
 
   /** Its name holds no host's, so it can move to another host. */
   clusterStep(parent: pulumi.Resource, step: Step, host = this.primaryControlPlane): pulumi.Resource {
-    return this.declare(parent, step.name, host, step);
+    return this.declareStep(parent, step.name, host, step);
+  }
+
+  /** Several steps as one resource, which has the name, the settings and the prerequisites of `own`. */
+  sequence(parent: pulumi.Resource, host: Host, own: Step, steps: readonly Step[]): pulumi.Resource {
+    const parts = steps.map((step) => ({
+      step,
+      invocation: this.invoke(host, step),
+      isKeyed: step.keyed !== undefined,
+    }));
+    const { command, input } = sequenceOf(this.plan, host, this.routeOf(host), own, parts);
+    const secrets = pulumi.all(parts.map(({ step, invocation }) => this.secretsOf(step, invocation)));
+    const stdin = (secrets as pulumi.Output<Payload[]>).apply(input);
+    return this.declare(parent, `${host.name}-${own.name}`, host, { create: command, stdin, after: own.after });
   }
 
   /**
-   * The same step on many hosts: where it is new all at once, and where it serves in the plan's careful order.
+   * The same step on control planes or etcd members: where it is new all at once, and where it serves one at a time.
    * @param newFirst Whether those that serve wait for the new ones, which can then stand in for them.
    */
   rollOut(parent: pulumi.Resource, hosts: readonly Host[], stepOf: (host: Host) => Step, newFirst = false): Steps {
@@ -64,21 +85,21 @@ export class Hosts extends ClaimedHosts<Plan> {
    * @param verb The one of `slipway internal` that sends it.
    */
   deliver(parent: pulumi.Resource, host: Host, verb: string, payload: object, step: Step): pulumi.Resource {
-    const invocation = invocationOf(this.plan, host, this.routeOf(host), step);
+    const invocation = this.invoke(host, step);
+    const inputs = {
+      create: slipwayCommand(verb),
+      stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...payload }))),
+      environment: { SLIPWAY_REVISION: invocation.revision },
+    };
     const sent = new local.Command(
       `${this.prefix}-${host.name}-${verb}`,
-      {
-        create: slipwayCommand(verb),
-        stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...payload }))),
-        environment: { SLIPWAY_REVISION: invocation.revision },
-        addPreviousOutputInEnv: false,
-      },
+      { ...(!this.isAway(host) && inputs), addPreviousOutputInEnv: false },
       {
         parent,
-        dependsOn: onceApplied([this.claimOf(host.name), ...(step.after ?? [])]),
-        ignoreChanges: this.ignoredWhileAway(host, ["create", "stdin", "environment"]),
+        dependsOn: onceApplied([this.staged, ...(step.after ?? [])]),
+        ignoreChanges: this.isAway(host) ? Object.keys(inputs) : [],
       },
     );
-    return this.declare(parent, `${host.name}-${step.name}`, host, { ...step, after: [sent] }, invocation);
+    return this.declareStep(parent, `${host.name}-${step.name}`, host, { ...step, after: [sent] }, invocation);
   }
 }

@@ -14,7 +14,7 @@ for part in $(each part); do
       ;;
     node)
       has_left_kubernetes "${setting[node]}" || fail "it is still a node, so its kubelet stays. Run pulumi up again."
-      facts+=(installed/kubernetes installed/containerd)
+      facts+=(installed/kubernetes installed/containerd await-ready)
       ;;
     control-plane) facts+=(settled.json rotation parked) ;;
   esac

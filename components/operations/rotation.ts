@@ -2,9 +2,12 @@ import * as pulumi from "@pulumi/pulumi";
 import { nodesOf, refuse, withRole, type Host } from "../../core/config";
 import { orderFor } from "../../core/plan";
 import type { Hosts } from "../hosts";
+import type { StepName } from "../hosts/step";
+import { programsOfNode } from "../kubernetes/steps";
 import { Keys, type KeptKeys } from "../pki/keys";
-import { invocationOf } from "../../core/steps/invocation";
+import { invocationOf, transportOf } from "../../core/steps/invocation";
 import type { Call, Waves } from "../../core/steps/operation";
+import type { StepSpec } from "../../core/steps/spec";
 
 type Wave = pulumi.Input<Call>[][];
 
@@ -33,28 +36,28 @@ export function rotationCalls(hosts: Hosts, next: Keys, kept?: KeptKeys): pulumi
   const old = new Keys(kept.authorities, kept.leaves);
   const nodes = nodesOf(cluster);
 
-  const replay = (name: string, host: Host, keys?: Keys, note?: string): pulumi.Output<Call>[] => {
-    const step = hosts.declared.get(name)?.get(host.name);
-    if (step === undefined) return [];
-    const invocation = invocationOf(plan, host, hosts.routeOf(host), { ...step, note, again: true });
-    const call = { host: host.name, command: invocation.command, doing: `${name} on ${host.name}` };
-    return [hosts.inputOf(step, invocation, keys).apply((input): Call => ({ ...call, input }))];
+  const replay = (name: StepName, host: Host, keys?: Keys, thisRun?: StepSpec["thisRun"]): pulumi.Output<Call>[] => {
+    const step = hosts.steps.on(host, name);
+    const invocation = invocationOf(plan, host, { ...step, thisRun, again: true });
+    const { command, input } = transportOf(plan, host, hosts.routeOf(host), invocation);
+    const call = { host: host.name, command, doing: `${name} on ${host.name}` };
+    return [hosts.secretsOf(step, invocation, keys).apply((secrets): Call => ({ ...call, input: input(secrets) }))];
   };
-  const namesOf = (some: readonly Host[]): string => some.map(({ name }) => name).join(",");
+  const namesOf = (some: readonly Host[]): string[] => some.map(({ name }) => name);
   const wavesOf = (some: readonly Host[], step: string): readonly (readonly Host[])[] =>
     orderFor(plan, some, step).waves;
-  const roll = (step: string, some: readonly Host[], keys: Keys): Wave[] =>
+  const roll = (step: StepName, some: readonly Host[], keys: Keys): Wave[] =>
     wavesOf(some, step).map((wave) => wave.map((host) => replay(step, host, keys)));
 
   // `join` proves access: it ends once the API server has reached each kubelet, and both have verified the other.
-  const stage = (keys: Keys, note?: "rejoin"): Wave[] => [
+  const stage = (keys: Keys, action?: "rejoin"): Wave[] => [
     ...roll("etcd", withRole(cluster, "etcd"), keys),
     ...roll("control-plane", withRole(cluster, "control-plane"), keys),
     ...wavesOf(nodes, "kubelet").flatMap((wave) => [
       [replay("admit", primaryControlPlane, undefined, namesOf(wave))],
       wave.map((host) => [
-        ...replay("kubelet", host, keys, note),
-        ...replay("flannel", host, keys),
+        ...replay("kubelet", host, keys, action),
+        ...(programsOfNode(cluster).includes("flannel") ? replay("flannel", host, keys) : []),
         ...replay("kube-proxy", host, keys),
       ]),
       [replay("join", primaryControlPlane, undefined, namesOf(wave))],

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { AuthorityName, KeyPair } from "../../core/config";
+import { memoize } from "../../core/memoize";
 import type { ClusterKeys } from "../../core/plan/keys";
 import { kubeconfig } from "../../core/steps/kubeconfig";
 import type { Payload } from "../../core/steps/spec";
@@ -65,6 +66,8 @@ export interface Keyed {
 export function kubeconfigAt(path: string, keys: Keys, leaf: string, server: string): Keyed {
   return {
     keys,
-    secrets: (given) => given.kubeconfig(leaf, server).apply((content) => ({ files: [{ path, content }] })),
+    secrets: memoize((given: Keys) =>
+      given.kubeconfig(leaf, server).apply((content) => ({ files: [{ path, content }] })),
+    ),
   };
 }

@@ -207,6 +207,10 @@ export function withRole(cluster: Site, role: Role): Host[] {
 }
 
 /** A node runs a kubelet. A host that only runs etcd is not one. */
+export function isControlPlaneOrEtcd({ roles }: Host): boolean {
+  return roles.some((role) => role !== "worker");
+}
+
 export function isNode(host: Pick<Host, "roles">): boolean {
   return host.roles.includes("control-plane") || host.roles.includes("worker");
 }

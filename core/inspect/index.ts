@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import pLimit from "p-limit";
 import { isMade, messageOf, withRole, type BuiltCluster, type Host } from "../config";
 import { apiServerPort } from "../config/endpoint";
@@ -7,11 +6,11 @@ import { flagFilesOf } from "../config/flag-files";
 import type { SiteRecord, Inspection, Inspections } from "../plan";
 import { LoginError, routeOf, type Route } from "./login";
 import { readFacts } from "./report";
-import { withSessions, type Outcome, type Sessions } from "./ssh";
+import { HOSTS_AT_ONCE, withSessions, type Outcome, type Sessions } from "./ssh";
+import { packagePath } from "../package";
 
-export const HOSTS_AT_ONCE = 32;
 const INSPECTION_SECONDS = 90;
-const script = readFileSync(join(__dirname, "inspect.sh"), "utf8");
+const script = readFileSync(packagePath("core/inspect/inspect.sh"), "utf8");
 
 export interface Survey {
   readonly inspections: Inspections;

@@ -11,7 +11,7 @@ import {
   type Store,
   type VmConfig,
 } from "../plan/proxmox-facts";
-import { HOSTS_AT_ONCE } from ".";
+import { HOSTS_AT_ONCE } from "./ssh";
 import { answersSsh } from "./first-boot";
 import { ProxmoxApi, ProxmoxError } from "./proxmox-api";
 

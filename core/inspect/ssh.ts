@@ -14,6 +14,7 @@ import {
 import { LoginError, type Dial, type Route } from "./login";
 import { asRoot, rootInput, scriptFromInput } from "./shell";
 
+export const HOSTS_AT_ONCE = 32;
 const HOST_KEY_TYPES = ["ssh-ed25519", "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521"];
 const CONNECT_MILLISECONDS = 15_000;
 

@@ -134,6 +134,15 @@ export function planCluster(
   };
 }
 
+export function hasBegun({ inspections }: Pick<Plan, "inspections">, { name }: Host, step: string): boolean {
+  return factsOf(inspections, name)?.begunSteps.includes(step) ?? false;
+}
+
+/** An upgrade drains the nodes after the API servers have changed. Until then a node keeps its containerd and kubelet. */
+export function waitsForUpgrade(plan: Plan, host: Host): boolean {
+  return plan.upgrade.nodes.length > 0 && hasBegun(plan, host, "runtime");
+}
+
 /** The order for one step, which is live on the hosts where it has run before. */
 export function orderFor(
   { cluster, inspections, founded }: Pick<Plan, "cluster" | "inspections" | "founded">,
@@ -142,7 +151,7 @@ export function orderFor(
 ): Order {
   return orderOf(hosts, {
     maxUnavailable: cluster.upgrade.maxUnavailable,
-    isLive: ({ name }) => founded && (factsOf(inspections, name)?.begunSteps.includes(step) ?? false),
+    isLive: (host) => founded && hasBegun({ inspections }, host, step),
     isHealthy: ({ name }) => Boolean(factsOf(inspections, name)?.healthy),
   });
 }

@@ -1,11 +1,12 @@
 #!/bin/bash
-# Writes the owner file, which makes the host one node of one cluster, and unpacks the other scripts. It arrives whole, on standard input.
+# Writes the owner file, which makes the host one node of one cluster, and then the other scripts and the staged files.
+# It arrives on standard input, after a line that sets `files` to their texts by their paths.
 set -euo pipefail
 umask 022
 state=/var/lib/slipway
-# The first two are the step's identity, and the rest is set by the line that is sent before this script.
+declare -A files
+# The second and third argument name the cluster and the node.
 owner=$(printf '%s\n' format=1 "$2" "$3")
-: "${directory:?}" "${packed:?}"
 
 install -d -m 700 "$state"
 if [[ ! -e $state/owner ]]; then
@@ -21,12 +22,18 @@ if [[ $(<"$state/owner") != "$owner" ]]; then
 fi
 rm -f "$state/released"
 
-mkdir -p "$directory" "$directory.$$"
-(cd "$directory.$$" && base64 -d <<<"$packed" | gzip -d | bash && mv ./* "$directory")
-find "$state/scripts" -mindepth 1 -maxdepth 1 ! -path "$directory" -exec rm -rf {} +
+# A step that outlived its run may still be reading a script, so each file is replaced by a rename.
+new=$state/claim.$$
+mkdir -p {"$state","$new"}/{scripts,staged}
+(umask 077 && for path in "${!files[@]}"; do printf %s "${files[$path]}" >"$new/$path"; done)
+for folder in scripts staged; do
+  find "$new/$folder" -type f -exec mv -t "$state/$folder" {} +
+  for path in "$state/$folder"/*; do [[ -n ${files[${path#"$state"/}]:-} ]] || rm -rf "$path"; done
+done
+rm -rf "$new"
 
-source "$directory/step.sh"
+source "$state/scripts/step.sh"
 begin "$@" secret-revision=none secret-digest=none </dev/null
 [[ -z ${setting[provider]:-} ]] || keep maker "${setting[provider]}"
-for script in "$directory"/*; do track "$script"; done
+track_all "$state"/{scripts,staged}/*
 finish

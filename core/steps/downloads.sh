@@ -46,8 +46,8 @@ published_sum() {
     END { print tolower(named == "" && bares == 1 ? bare : named) }'
 }
 
-# The deploying machine asks GitHub once for all nodes, and the step's note carries the answer as NAME=SUM,NAME=SUM.
-noted_sum() { tr , '\n' <<<"${note:-}" | awk -F = -v name="$1" '$1 == name { print $2 }'; }
+# The deploying machine asks GitHub once for all nodes, and the step's revision carries the answer as NAME=SUM,NAME=SUM.
+given_sum() { tr , '\n' <<<"${this_run:-}" | awk -F = -v name="$1" '$1 == name { print $2 }'; }
 
 # OpenSSL uses the processor's own SHA instructions, which Debian's sha256sum does not, but is slower to start.
 sum_of() {
@@ -69,7 +69,7 @@ fetch() {
   wanted=$(each pin | awk -v url="$url" '$1 == url { print $2 }')
   if [[ -f $fetched && $(sum_of "$fetched") == "${wanted:-$(cat "$fetched.sum" 2>/dev/null)}" ]]; then return; fi
   [[ $url == https://* && ${setting[mirror]:-} != file:* ]] || fail "$name has not arrived from the deploying machine. Run pulumi up again."
-  [[ -n $wanted ]] || wanted=$(noted_sum "$name")
+  [[ -n $wanted ]] || wanted=$(given_sum "$name")
   [[ -n $wanted || $2 == - ]] || wanted=$(published_sum "$name" "$2") || exit
   [[ -n $wanted ]] || fail "no checksum is known for $url. Set one under slipway:downloads.checksums."
   get "$url" "$work/download"

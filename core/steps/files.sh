@@ -35,6 +35,11 @@ track() {
   record file "${facts% *}" "$sum" "${facts#* }" "$1"
 }
 
+# The same for many small files, with two processes for all of them.
+track_all() {
+  paste -d ' ' <(stat -c 'file %a %s:%.9Z:%i' "$@") <(sha256sum "$@") | awk '{ print $1, $2, $4, $3, $5 }' >>"$work/record"
+}
+
 # A file that is moved keeps the SELinux label of the folder that it was made in, which its reader may be denied.
 relabel() { if [[ -e /sys/fs/selinux/enforce ]]; then restorecon -R "$1"; fi; }
 

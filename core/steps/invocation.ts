@@ -1,64 +1,87 @@
 import { randomBytes } from "node:crypto";
 import type { Host } from "../config";
-import { asRoot, quote, rootInput, scriptFromInput, withArguments, type Account } from "../inspect/shell";
+import { asRoot, quote, rootInput, withArguments, type Account } from "../inspect/shell";
 import { factsOf, type Plan } from "../plan";
 import { reusableRevision, reusableSecretRevision } from "../plan/revision";
-import { scriptText, scriptsFor } from "./scripts";
+import { SCRIPTS_FOLDER, digestOfScript, scriptsFor } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
 /** The command reaches the host as one argument, and Linux allows 128 KiB. */
 const MOST_COMMAND_BYTES = 100_000;
 
-/** A step as SSH carries it. */
+export type Inspected = Pick<Plan, "clusterId" | "inspections">;
+
+/** A step on one host in this run. */
 export interface Invocation {
+  readonly name: string;
+  readonly script: string;
   readonly revision: string;
-  /** The `note` of the run that made this revision, which for an intact host is an earlier run. */
-  readonly note: string;
+  readonly digest: string;
+  /** Whether the host lacks this revision. A change of the secrets alone does not show here. */
+  readonly isDue: boolean;
+  /** The `thisRun` of the run that made this revision, which for an intact host is an earlier run. */
+  readonly thisRun: readonly string[];
   readonly drift: readonly string[];
-  readonly command: string;
-  input(secrets?: Payload): string;
+  /** The arguments that may be shown. */
+  readonly values: readonly string[];
+  /** The arguments that go on standard input. */
+  hidden(secrets?: Payload): string[];
 }
 
-const fresh = (): string => randomBytes(4).toString("hex");
+/** What SSH carries. */
+export interface Transport<Secrets> {
+  readonly command: string;
+  input(secrets: Secrets): string;
+}
 
-export function invocationOf(
-  plan: Pick<Plan, "clusterId" | "inspections">,
-  host: Host,
-  account: Account,
-  spec: StepSpec,
-): Invocation {
+export const freshRevision = (): string => randomBytes(4).toString("hex");
+
+export const identityOf = ({ clusterId }: Inspected, host: Host, step: string): string[] =>
+  argumentsOf({ settings: { step, cluster: clusterId, node: host.name } });
+
+export const fitsCommand = (values: readonly string[]): boolean =>
+  Buffer.byteLength(withArguments("", values)) < MOST_COMMAND_BYTES;
+
+export const asLines = (values: readonly string[]): string => `${values.map(quote).join("\n")}\n`;
+
+export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invocation {
+  const script = `${spec.script ?? spec.name}.sh`;
+  if (!scriptsFor(host).includes(script)) throw new RangeError(`${host.name} is not given the script ${script}`);
   const recorded = factsOf(plan.inspections, host.name)?.steps[spec.name];
-  const identity = argumentsOf({ settings: { step: spec.name, cluster: plan.clusterId, node: host.name } });
   const values = argumentsOf(spec);
-  const { names, directory, packed } = scriptsFor(host);
-  const digest = sha256(directory, ...identity, ...values).slice(0, 16);
+  const digest = sha256(digestOfScript(script), ...identityOf(plan, host, spec.name), ...values).slice(0, 16);
   // The revision is an input of the Command. An intact host gives back its last one, so Pulumi sees no change.
-  const revision = (spec.again ? undefined : reusableRevision(recorded, digest)) ?? `${fresh()}:${spec.note ?? ""}`;
-  const fits = Buffer.byteLength(withArguments("", [revision, ...values])) < MOST_COMMAND_BYTES;
-  const shown = [...identity, `revision=${revision}`, `digest=${digest}`, ...(fits ? values : [])];
-  const common = { revision, note: revision.slice(revision.indexOf(":") + 1), drift: recorded?.drift ?? [] };
-
-  if (spec.name === "claim") {
-    const script = `directory=${directory} packed=${packed}\n${scriptText("claim.sh")}`;
-    return { ...common, command: asRoot(account, scriptFromInput(shown)), input: () => rootInput(account, script) };
-  }
-  const file = `${spec.script ?? spec.name}.sh`;
-  if (!names.includes(file)) throw new RangeError(`${file} is not among the scripts that ${host.name} is given`);
+  const kept = spec.again ? undefined : reusableRevision(recorded, digest);
+  const revision = kept ?? `${freshRevision()}:${[spec.thisRun ?? []].flat().join(",")}`;
   return {
-    ...common,
-    command: asRoot(account, withArguments(`bash ${directory}/${file}`, shown)),
-    input(secrets = {}): string {
+    ...{ name: spec.name, script, revision, digest, values },
+    isDue: kept === undefined,
+    thisRun: revision
+      .slice(revision.indexOf(":") + 1)
+      .split(",")
+      .filter(Boolean),
+    drift: recorded?.drift ?? [],
+    hidden(secrets = {}): string[] {
       const hidden = argumentsOf(secrets, "600");
       const secretDigest = sha256(plan.clusterId, ...hidden);
-      const secretRevision = reusableSecretRevision(recorded, secretDigest) ?? fresh();
+      const secretRevision = reusableSecretRevision(recorded, secretDigest) ?? freshRevision();
       // The digest goes last, and so tells the script that nothing was cut off.
-      const all = [
-        ...(fits ? [] : values),
-        ...hidden,
-        `secret-revision=${secretRevision}`,
-        `secret-digest=${secretDigest}`,
-      ];
-      return rootInput(account, `${all.map(quote).join("\n")}\n`);
+      return [...hidden, `secret-revision=${secretRevision}`, `secret-digest=${secretDigest}`];
     },
+  };
+}
+
+/** One step as one command. Its settings are in the command, so that Pulumi's diff shows them. */
+export function transportOf(
+  plan: Inspected,
+  host: Host,
+  account: Account,
+  { name, script, revision, digest, values, hidden }: Invocation,
+): Transport<Payload | undefined> {
+  const fits = fitsCommand([revision, ...values]);
+  const shown = [...identityOf(plan, host, name), `revision=${revision}`, `digest=${digest}`, ...(fits ? values : [])];
+  return {
+    command: asRoot(account, withArguments(`bash ${SCRIPTS_FOLDER}/${script}`, shown)),
+    input: (secrets) => rootInput(account, asLines([...(fits ? [] : values), ...hidden(secrets)])),
   };
 }

@@ -1,13 +1,13 @@
 #!/bin/bash
 # The API, as a control plane sees it.
-declare note
+declare this_run
 
 kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=30s "$@"; }
 
 apply() { kube apply --validate=false --server-side --force-conflicts --field-manager=slipway --filename "$1"; }
 
-# Has no effect on a second run of one revision, whose note is empty.
-joiners() { tr , ' ' <<<"$note"; }
+# Prints the nodes that join in this run. A repeat of the same revision has none.
+joiners() { tr , ' ' <<<"$this_run"; }
 
 # The next preview compares the cluster with this file.
 keep_applied() {

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../config";
+import pLimit from "p-limit";
+import { messageOf } from "../config/problems";
 import type { Route } from "../inspect/login";
-import { withSessions, type Outcome, type Sessions } from "../inspect/ssh";
+import { HOSTS_AT_ONCE, withSessions, type Outcome, type Sessions } from "../inspect/ssh";
+import { push, type Carried } from "./push";
 import { wholeScript } from "./scripts";
 import { argumentsOf, type Payload } from "./spec";
 
-/** One script on one host: one of this folder's with its settings, or a step as SSH carries it. */
+/** One thing on one host: a script with its settings, a step as SSH carries it, or files to send. */
 export type Call = {
   readonly host: string;
   /** Shown as progress. */
@@ -14,7 +16,12 @@ export type Call = {
   readonly optional?: boolean;
   /** For how many seconds a failure is tried again. */
   readonly patience?: number;
-} & (({ readonly script: string } & Payload) | { readonly command: string; readonly input: string } | LocalWork);
+} & (
+  | ({ readonly script: string } & Payload)
+  | { readonly command: string; readonly input: string }
+  | { readonly carried: readonly Carried[] }
+  | LocalWork
+);
 
 /** Only the `slipway` commands can use this. An operation that a Pulumi resource runs is passed as JSON, which holds no function. */
 interface LocalWork {
@@ -33,12 +40,15 @@ export interface Operation {
 
 export type Reach = Omit<Operation, "waves">;
 
+const DONE: Outcome = { code: 0, stdout: "", stderr: "" };
+
 async function attempt({ clusterId, routes }: Reach, call: Call, sessions: Sessions): Promise<Outcome> {
-  if ("work" in call) return call.work().then(() => ({ code: 0, stdout: "", stderr: "" }));
+  if ("work" in call) return call.work().then(() => DONE);
   const route = routes[call.host];
   if (route === undefined) throw new Error("its login is not known");
   return sessions.use(route, (session) => {
     if ("command" in call) return session.run(call.command, call.input);
+    if ("carried" in call) return push(session, route, call.carried).then(() => DONE);
     // The name is the lock's, and a control plane may drain several nodes at once.
     const step = [call.script, call.settings?.target ?? []].flat().join("-");
     const values = argumentsOf({ settings: { step, cluster: clusterId, node: call.host, ...call.settings } });
@@ -63,13 +73,16 @@ export async function runCall(operation: Reach, call: Call, sessions: Sessions):
 }
 
 export async function runOperation(operation: Operation): Promise<void> {
+  const limit = pLimit(HOSTS_AT_ONCE);
   await withSessions(async (sessions) => {
     for (const wave of operation.waves) {
       // A failure lets its neighbours finish, so that none is left half done.
       const results = await Promise.allSettled(
-        wave.map(async (task) => {
-          for (const call of task) await runCall(operation, call, sessions);
-        }),
+        wave.map((task) =>
+          limit(async () => {
+            for (const call of task) await runCall(operation, call, sessions);
+          }),
+        ),
       );
       const failures = results.flatMap((result) => (result.status === "rejected" ? messageOf(result.reason) : []));
       if (failures.length > 0) throw new Error(failures.join("\n"));

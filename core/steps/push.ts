@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { Readable } from "node:stream";
 import type { Route } from "../inspect/login";
 import { asRoot, quote, rootInput, withArguments } from "../inspect/shell";
-import { withSession, type Outcome, type Session } from "../inspect/ssh";
+import type { Outcome, Session } from "../inspect/ssh";
 import { sha256 } from "./spec";
 
 /** A file of this machine that a host takes in place of a download. */
@@ -11,11 +11,6 @@ export interface Carried {
   readonly path: string;
   readonly url: string;
   readonly sum: string;
-}
-
-export interface PushOrder {
-  readonly route: Route;
-  readonly files: readonly Carried[];
 }
 
 const HAS = '[[ $(sha256sum <"$1") == "$2 "* ]]';
@@ -40,13 +35,11 @@ export function feed(
 }
 
 /** Puts files of this machine into a host's cache, where a download would have left them. */
-export async function push({ route, files }: PushOrder): Promise<void> {
-  await withSession(route, async (session) => {
-    for (const { path, url, sum } of files) {
-      const values = [`/var/lib/slipway/cache/${sha256(url).slice(0, 16)}-${basename(url)}`, sum];
-      if ((await feed(session, route, HAS, values)).code === 0) continue;
-      const { code, stderr } = await feed(session, route, RECEIVE, values, createReadStream(path));
-      if (code !== 0) throw new Error(`${path} did not reach ${route.host}: ${stderr.trim()}`);
-    }
-  });
+export async function push(session: Session, route: Route, files: readonly Carried[]): Promise<void> {
+  for (const { path, url, sum } of files) {
+    const values = [`/var/lib/slipway/cache/${sha256(url).slice(0, 16)}-${basename(url)}`, sum];
+    if ((await feed(session, route, HAS, values)).code === 0) continue;
+    const { code, stderr } = await feed(session, route, RECEIVE, values, createReadStream(path));
+    if (code !== 0) throw new Error(`${path} did not reach ${route.host}: ${stderr.trim()}`);
+  }
 }

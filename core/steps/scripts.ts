@@ -1,17 +1,19 @@
 import { readFileSync, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
-import { gzipSync } from "fflate";
+import { basename } from "node:path";
 import type { Host } from "../config";
-import { quote } from "../inspect/shell";
+import { memoize } from "../memoize";
+import { packagePath } from "../package";
 import { sha256 } from "./spec";
 
-const ROOT = join(__dirname, "../..");
+/** The `claim` step keeps them here, so a command's path is the same in every release. */
+export const SCRIPTS_FOLDER = "/var/lib/slipway/scripts";
+
 /** By file name, since on a host they share one folder. */
 const texts = new Map(
   ["core/steps", "components"].flatMap((folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
+    readdirSync(packagePath(folder), { recursive: true, encoding: "utf8" })
       .filter((path) => path.endsWith(".sh"))
-      .map((path) => [basename(path), readFileSync(join(ROOT, folder, path), "utf8")] as const),
+      .map((path) => [basename(path), readFileSync(packagePath(folder, path), "utf8")] as const),
   ),
 );
 
@@ -31,7 +33,7 @@ const LIBRARY = [
 const PREPARE = ["prepare", "packages", "firewall"];
 const NODE = [
   ...["binaries", "images", "runtime", "kernel", "links", "endpoint"],
-  ...["kubelet", "flannel", "cni-list", "kube-proxy"],
+  ...["run-steps", "own-node", "kubelet", "flannel", "cni-list", "kube-proxy"],
 ];
 const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore"];
 const CONTROL_PLANE = [
@@ -51,32 +53,28 @@ export function wholeScript(name: string): string {
   return scriptText(name).replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_, sourced: string) => wholeScript(sourced));
 }
 
-export interface Scripts {
-  readonly names: readonly string[];
-  readonly directory: string;
-  /** A script that writes all the others. */
-  readonly packed: string;
+/** As a host gets it. Units read some of these files, so an edit of a comment must not change them. */
+export const withoutComments = memoize((name: string) => scriptText(name).replace(/^ *# .*\n/gm, ""));
+
+/** A script, and every other that it sources, runs or installs. */
+export function scriptsUsedBy(name: string): string[] {
+  const used = new Set([name]);
+  for (const each of used) {
+    for (const [other] of withoutComments(each).matchAll(/[\w-]+\.sh\b/g)) if (texts.has(other)) used.add(other);
+  }
+  return [...used].sort();
 }
 
-/** State holds this twice for each host, and Pulumi writes all of state at every step, so it is kept small. */
-function pack(chosen: readonly string[]): Scripts {
-  const names = chosen.map((name) => `${name}.sh`).sort();
-  const withoutComments = (name: string): string => scriptText(name).replace(/^ *# .*\n/gm, "");
-  const unpacker = names.map((name) => `printf %s ${quote(withoutComments(name))} >${quote(name)}\n`).join("");
-  return {
-    names,
-    directory: `/var/lib/slipway/scripts/${sha256(unpacker).slice(0, 12)}`,
-    // Node's own zlib gives other bytes in other releases, which would be a diff.
-    packed: Buffer.from(gzipSync(Buffer.from(unpacker), { level: 9, mtime: 0 })).toString("base64"),
-  };
-}
+/** A new release runs a step again only if this has changed. */
+export const digestOfScript = memoize((name: string) => sha256(...scriptsUsedBy(name).map(withoutComments)));
 
-const OF_BASTION = pack([...LIBRARY, ...PREPARE, ...BASTION]);
-const OF_WORKER = pack([...LIBRARY, ...PREPARE, ...NODE]);
-const OF_OTHERS = pack([...LIBRARY, ...PREPARE, ...NODE, ...ETCD, ...CONTROL_PLANE]);
+const filesOf = (...names: readonly string[]): string[] => names.map((name) => `${name}.sh`).sort();
+const OF_BASTION = filesOf(...LIBRARY, ...PREPARE, ...BASTION);
+const OF_WORKER = filesOf(...LIBRARY, ...PREPARE, ...NODE);
+const OF_OTHERS = filesOf(...LIBRARY, ...PREPARE, ...NODE, ...ETCD, ...CONTROL_PLANE);
 
 /** What the `claim` step leaves on a host. The wipe and the operations are sent whole, since a host may hold an older release's. */
-export function scriptsFor({ roles }: Host): Scripts {
+export function scriptsFor({ roles }: Host): readonly string[] {
   if (roles.includes("bastion")) return OF_BASTION;
   return roles.join() === "worker" ? OF_WORKER : OF_OTHERS;
 }

@@ -13,6 +13,12 @@ export interface Payload {
   readonly files?: readonly HostFile[];
 }
 
+/**
+ * etcd is bootstrapped, started from a restored snapshot (`seed`) or joined. A kubelet asks for new certificates
+ * (`rejoin`). The bastion makes Ignition files, or learns that its cluster is past bootstrap.
+ */
+export type Action = "bootstrap" | "seed" | "join" | "rejoin" | "make" | "bootstrapped";
+
 /** One script's run on one host, less its secrets. */
 export interface StepSpec extends Payload {
   /** Names its resource and its record on the host. */
@@ -20,10 +26,10 @@ export interface StepSpec extends Payload {
   /** The script that it runs, if that has another name. */
   readonly script?: string;
   /**
-   * What the script must do in this run only, such as bootstrap etcd or admit certain nodes. As a setting it would differ
-   * in the next run, and Pulumi would show an update. So it is appended to the revision, which an intact host keeps.
+   * What holds for this run only: an action, or a list such as the nodes that join. As a setting it would differ in the
+   * next run, and Pulumi would show an update. So it is appended to the revision, which an intact host keeps.
    */
-  readonly note?: string;
+  readonly thisRun?: Action | readonly string[];
   /** Runs the step although nothing in it has changed. */
   readonly again?: boolean;
 }

@@ -76,9 +76,9 @@ begin() {
   [[ "$* ${secrets[*]: -1}" == *" secret-digest="* ]] || fail "the step's input was cut short. Run pulumi up again."
   enter "$@" "${secrets[@]}"
 
-  # The note tells what the run that made this revision found. A later run of the same revision must not act on it.
-  note=${setting[revision]#*:}
-  if grep -qsxF "revision ${setting[revision]}" "$state/steps/$step"; then note=; fi
+  # What follows the colon holds only for the run that made this revision, so a repeat must not act on it.
+  this_run=${setting[revision]#*:}
+  if grep -qsxF "revision ${setting[revision]}" "$state/steps/$step"; then this_run=; fi
   if [[ -e $state/steps/$step ]]; then mv "$state/steps/$step" "$work/last-record"; fi
   touch "$state/owned/$step"
 }

@@ -1,23 +1,28 @@
-// A Pulumi program of your own: it builds a cluster from values in code, and then does more with it.
-import { remote } from "@pulumi/command";
+// A Pulumi program of your own: it takes a host's address from another resource, builds a cluster, and does more with it.
+import { local, remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import { kubernetes, loadCluster, survey, type Cluster } from "slipway";
+import { KubernetesCluster } from "slipway";
 
-export = async function main(): Promise<object> {
-  const config = new pulumi.Config();
-  const keys = {
-    ...config.getObject<object>("more"),
-    hosts: { solo: { address: config.require("address"), roles: ["control-plane", "worker"] } },
-    kubernetes: { version: "1.37.2" },
-  };
-  const surveyed = await survey("edge", loadCluster(keys, process.cwd()) as Cluster);
-  const outputs = await kubernetes("edge", surveyed);
+const config = new pulumi.Config();
 
-  // The record is known last, once the cluster works.
-  const connection = outputs.record.apply(() => surveyed.hosts.routeOf({ name: "solo" }));
-  const create = "sudo kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes --output name";
-  const listed = new remote.Command("nodes", { connection: pulumi.secret(connection), create });
+// It stands for a VM of any provider, whose address is not known until it exists.
+const machine = new local.Command("machine", {
+  create: 'echo "$ADDRESS"',
+  environment: { ADDRESS: config.require("address") },
+});
 
-  // The next run reads record and vault, so a program must export them.
-  return { ...outputs, listed: listed.stdout };
-};
+const cluster = new KubernetesCluster("edge", {
+  hosts: { solo: { address: machine.stdout, roles: ["control-plane", "worker"] } },
+  kubernetes: { version: "1.37.2" },
+  ...config.getObject<object>("more"),
+});
+
+const nodes = new remote.Command("nodes", {
+  connection: cluster.connectionTo("solo"),
+  create: "sudo kubectl --kubeconfig /etc/kubernetes/admin.conf get nodes --output name",
+});
+
+// The next run and the slipway commands read this.
+export const edge = cluster.state;
+export const kubeconfig = cluster.kubeconfig;
+export const listed = nodes.stdout;

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { packagePath } from "../../core/package";
 
 /** In the kernel's order, so that each one's place is its bit. */
 const CAPABILITIES = `CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP LINUX_IMMUTABLE
@@ -40,7 +41,7 @@ export function containerConfig({ folder, hostname, cgroup, dataPath, plugArgume
     hostname,
     root: { path: "root" },
     process: {
-      args: ["/bin/bash", "-c", readFileSync(join(__dirname, "boot.sh"), "utf8")],
+      args: ["/bin/bash", "-c", readFileSync(packagePath("lab/machines/boot.sh"), "utf8")],
       env: ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "container=slipway-lab"],
       cwd: "/",
       user: { uid: 0, gid: 0 },
@@ -61,7 +62,7 @@ export function containerConfig({ folder, hostname, cgroup, dataPath, plugArgume
       createRuntime: [
         {
           path: "/bin/bash",
-          args: ["bash", join(__dirname, "plug.sh"), ...plugArguments],
+          args: ["bash", packagePath("lab/machines/plug.sh"), ...plugArguments],
           env: [`PATH=${process.env.PATH}`],
         },
       ],

@@ -7,6 +7,7 @@ import { end, living, remember, startDetached, until } from "../processes";
 import { run, type Command } from "../../core/supply/run";
 import { SYSTEM } from "../supply/system";
 import { containerConfig } from "./container";
+import { packagePath } from "../../core/package";
 
 /** The stdin of a machine's resource. */
 export interface MachineOrder {
@@ -98,7 +99,7 @@ export class Machine {
       writeFileSync(this.path("config.json"), JSON.stringify(config));
       const supervise = [
         "bash",
-        join(__dirname, "supervise.sh"),
+        packagePath("lab/machines/supervise.sh"),
         this.place.path("runc"),
         join(SYSTEM, "root"),
         this.folder,

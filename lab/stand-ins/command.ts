@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/config/problems";
 import type { Dial } from "../../core/inspect/login";
 import { Session, type Outcome } from "../../core/inspect/ssh";
-import { dependencies } from "../../package.json";
+import { dependencies } from "slipway/package.json";
 import { serveProvider, type Kind, type Properties } from "./provider";
 
 type Hop = Dial & { readonly dialErrorLimit?: number };

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { LanguageRuntimeService } from "@pulumi/pulumi/proto/language_grpc_pb";
 import { GetRequiredPluginsResponse, RunResponse, type RunRequest } from "@pulumi/pulumi/proto/language_pb";
-import { dependencies } from "../../package.json";
+import { dependencies } from "slipway/package.json";
 import { servePlugin } from "./serve";
 
 /** The runner's way to say that it has shown its error already. */

@@ -1,6 +1,6 @@
 /** Stands in for the `proxmoxve` plugin, with the real one's REST calls and its trust in a VM's ID. */
 import { ProxmoxApi } from "../../core/inspect/proxmox-api";
-import { dependencies } from "../../package.json";
+import { dependencies } from "slipway/package.json";
 import { serveProvider, type Kind } from "./provider";
 
 interface Download {

@@ -1,7 +1,7 @@
 /** Stands in for the `tls` plugin, with real certificates. It makes only P-256 keys, but signs with a user's RSA too. */
 import { createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes, webcrypto } from "node:crypto";
 import * as x509 from "@peculiar/x509";
-import { dependencies } from "../../package.json";
+import { dependencies } from "slipway/package.json";
 import { serveProvider, type Kind, type Properties } from "./provider";
 
 const HOUR = 3_600_000;

@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { major, minor } from "semver";
 import { sha256 } from "../../core/steps/spec";
 import type { Text } from "../../core/config";
-import { CACHE, cached } from "../cache";
+import { CACHE, cached } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import { needPackages, needProgram } from "./needs";
+import { packagePath } from "../../core/package";
 
 /** Programs that are built from the Go registry. `lab/builds/NAME/VERSION` pins the modules of each version. */
 export interface GoBuild {
@@ -19,7 +20,7 @@ export interface GoBuild {
   readonly variables?: (version: string) => Text;
 }
 
-const BUILDS = join(__dirname, "../builds");
+const BUILDS = packagePath("lab/builds");
 
 /** Without these a program calls itself v0.0.0, and kubeadm and the API server choose their behaviour by version. */
 export function kubernetesVersionVariables(version: string): Text {

@@ -5,10 +5,10 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Descriptor } from "../../core/supply/images/archive";
 import type { Text } from "../../core/config";
-import { cached, withScratch } from "../cache";
+import { cached, withScratch } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import { needPackages } from "./needs";
-import { ARCHITECTURE } from "./source";
+import { ARCHITECTURE } from "../../core/supply/source";
 
 export interface Image {
   /** Its upstream name, less the registry. */

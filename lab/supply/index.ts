@@ -1,12 +1,13 @@
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import { download } from "../../core/supply/download";
 import { refuse } from "../../core/config";
 import { isOnPath } from "../../core/supply/run";
 import { needPackages } from "./needs";
 import { conda, registries } from "./registries";
-import type { Source } from "./source";
+import type { Source } from "../../core/supply/source";
 import { wasUsed } from "./stock";
-import { upstream, upstreamFailures } from "./upstream";
+import { upstream, upstreamFailures } from "../../core/supply/upstream";
+import { packagePath } from "../../core/package";
 
 /** Once either source has been used it stays, so that a lab does not change with the network. */
 export async function chooseSource(): Promise<Source> {
@@ -37,7 +38,7 @@ export async function toolsPath(source: Source, applications = false): Promise<s
     process.env.PATH,
     ...(needsPulumi ? [await source.pulumi()] : []),
     ...(applications ? [await source.kubernetesPlugin(), await source.crane(), await source.helm()] : []),
-    join(__dirname, "../stand-ins/bin"),
+    packagePath("lab/stand-ins/bin"),
   ];
   return folders.join(delimiter);
 }

@@ -1,10 +1,10 @@
 import { chmodSync, copyFileSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sumOf } from "../../core/supply/bundle/lock";
-import { cached, withScratch } from "../cache";
+import { cached, withScratch } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import type { Archive, Release } from "./releases";
-import { ARCHITECTURE } from "./source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import type { Published } from "./sums-forms";
 
 const placeholder = (name: string): string => `The lab has no ${name}.\n`;

@@ -2,11 +2,11 @@ import { join } from "node:path";
 import { lte } from "semver";
 import { refuse } from "../../core/config";
 import { VERSION_KEYS } from "../../core/config/versions";
-import { CACHE, cached } from "../cache";
+import { CACHE, cached } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import { buildWithGo, kubernetesVersionVariables, versionsToBuild, type GoBuild } from "./go";
 import { needProgram } from "./needs";
-import { CRANE_VERSION, HELM_VERSION, type Component, type Source } from "./source";
+import { CRANE_VERSION, HELM_VERSION, type Component, type Source } from "../../core/supply/source";
 
 const NEWEST_ON_CONDA_FORGE = "1.34.3";
 

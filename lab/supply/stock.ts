@@ -5,11 +5,11 @@ import { CONTROL_PLANE_PROGRAMS } from "../../core/supply/artifacts";
 import { sha256 } from "../../core/steps/spec";
 import { REGISTRY_IMAGE } from "../../core/config/applications";
 import type { Versions } from "../../core/config/versions";
-import { CACHE, cached } from "../cache";
+import { CACHE, cached } from "../../core/supply/cache";
 import { publishImage, type Image } from "./images";
 import { publish } from "./publish";
 import { RELEASES, kubernetesRelease } from "./releases";
-import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "./source";
+import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "../../core/supply/source";
 import { SYSTEM, buildSystem } from "./system";
 
 /** The folder that the mirror serves. */

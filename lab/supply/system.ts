@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../core/steps/spec";
-import { CACHE, cached } from "../cache";
+import { CACHE, cached } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import { needPackages } from "./needs";
+import { packagePath } from "../../core/package";
 
-const SCRIPT = join(__dirname, "system.sh");
+const SCRIPT = packagePath("lab/supply/system.sh");
 export const SYSTEM = join(CACHE, `debian-${sha256(readFileSync(SCRIPT, "utf8")).slice(0, 8)}`);
 export const PACKAGES_KEY = join(SYSTEM, "packages.asc");
 
@@ -25,7 +26,7 @@ export async function buildSystem(): Promise<string> {
   await cached(SYSTEM, make, "Building the machines' Debian 12");
   await cached(PACKAGES_KEY, async (key) => {
     await needPackages({ gpg: "gpg", "gpg-agent": "gpg-agent" });
-    await run(["bash", join(__dirname, "sign.sh"), join(SYSTEM, "packages"), key]);
+    await run(["bash", packagePath("lab/supply/sign.sh"), join(SYSTEM, "packages"), key]);
   });
   return SYSTEM;
 }

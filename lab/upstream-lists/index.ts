@@ -15,6 +15,7 @@ import { admissionPlugins, authorizationModes } from "./choices";
 import { featureGates, type Gate } from "./feature-gates";
 import { kubeletFields } from "./kubelet-fields";
 import { confirmGates, flagsOf, gatesIn, hiddenFlags } from "./programs";
+import { packagePath } from "../../core/package";
 
 /** One for each minor, since a patch release adds no flags, gates or fields. */
 const RELEASES = ["1.33.4", "1.34.3", "1.35.4", "1.36.3", "1.37.2"];
@@ -87,7 +88,7 @@ async function main(): Promise<void> {
       Map: (_, node) => void (node.flow = node.has("*")),
       Seq: (_, node) => void (node.flow = true),
     });
-    const file = join(__dirname, "../../core/config/upstream", `${minorOf(release)}.yaml`);
+    const file = packagePath("core/config/upstream", `${minorOf(release)}.yaml`);
     writeFileSync(file, document.toString({ lineWidth: 120 }));
     console.log(`Wrote ${file}`);
   }

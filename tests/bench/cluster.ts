@@ -4,7 +4,8 @@ import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { startTimes } from "../support/bench";
 import { succeed } from "../support/project";
 import { copyFilesOf, floor } from "./floor";
-import { medianOf, secondsOf, withBench } from "./measure";
+import { installByKubeadm, publishEtcdImage } from "./kubeadm";
+import { secondsOf, withBench } from "./measure";
 
 const HOSTS = {
   "m-1": "10.8.0.11",
@@ -22,7 +23,7 @@ const STACK = {
   "slipway:kubernetes": { version: LAB_VERSIONS.kubernetes },
 };
 
-export const cluster = (note) =>
+const oneCluster = (note) =>
   withBench(false, async (bench) => {
     const addresses = Object.values(HOSTS);
     const up = (...options) => succeed(bench.up(...options));
@@ -35,7 +36,9 @@ export const cluster = (note) =>
 
     const started = async () => (await Promise.all(addresses.map((each) => startTimes(bench.machine(each))))).flat();
     const before = await started();
-    note("Unchanged up, s", await medianOf(3, () => up("--expect-no-changes")));
+    // The controllers of a new cluster are busy for its first seconds.
+    await up("--expect-no-changes");
+    note("Unchanged up, s", await secondsOf(() => up("--expect-no-changes")));
     note("Unchanged up, restarts", (await started()).filter((entry) => !before.includes(entry)).length);
 
     await bench.makeHosts({ "w-4": "10.8.0.24" });
@@ -48,10 +51,24 @@ export const cluster = (note) =>
     await bench.stack("empty");
     rmSync(bench.path("program.js"));
     bench.write("program.js", 'require("@pulumi/pulumi");\n');
-    note("Empty program, s", await medianOf(3, up));
+    await up();
+    note("Empty program, s", await secondsOf(up));
 
     await Promise.all(addresses.map((address) => bench.machine(address).remove()));
     await bench.makeHosts(HOSTS);
     const began = performance.now();
     await floor(bench, addresses, (stage) => note(`Floor, ${stage}, s`, (performance.now() - began) / 1000));
   });
+
+export async function cluster(note, runs) {
+  for (let run = 0; run < runs; run++) await oneCluster(note);
+}
+
+export async function kubeadm(note, runs) {
+  for (let run = 0; run < runs; run++) {
+    await withBench(false, async (bench) => {
+      await Promise.all([bench.makeHosts(HOSTS), publishEtcdImage()]);
+      note("Fresh install by the kubeadm script, s", await secondsOf(() => installByKubeadm(bench, HOSTS)));
+    });
+  }
+}

@@ -17,11 +17,7 @@ export async function secondsOf(work) {
   return (performance.now() - began) / 1000;
 }
 
-export async function medianOf(count, work) {
-  const times = [];
-  while (times.length < count) times.push(await secondsOf(work));
-  return times.sort((one, other) => one - other)[Math.floor(count / 2)];
-}
+export const median = (values) => values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)];
 
 function sessionMegabytes(session) {
   const pages = readdirSync("/proc").map((pid) => {
@@ -41,5 +37,5 @@ export async function costOf(bench, command, options = {}) {
   let megabytes = 0;
   const sampler = setInterval(() => (megabytes = Math.max(megabytes, sessionMegabytes(child.pid))), 200);
   const seconds = await secondsOf(() => succeed(done)).finally(() => clearInterval(sampler));
-  return { seconds, megabytes };
+  return { seconds, megabytes, said: (await done).said };
 }

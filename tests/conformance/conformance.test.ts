@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE } from "../../lab/cache";
+import { CACHE } from "../../core/supply/cache";
 import { registries } from "../../lab/supply/registries";
 import { labVersionsFor } from "../../lab/supply/versions";
 import { report } from "../support/bench";

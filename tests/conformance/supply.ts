@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../core/steps/spec";
-import { CACHE, cached } from "../../lab/cache";
+import { CACHE, cached } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
 import { buildWithGo, kubernetesVersionVariables, runGo } from "../../lab/supply/go";
 import { publishImage } from "../../lab/supply/images";

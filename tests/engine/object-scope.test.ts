@@ -5,19 +5,19 @@ import { Project, succeed } from "../support/project";
 
 /** It logs what it is asked to do, and like the real provider it replaces an object whose namespace changes. */
 const PROVIDER = `#!/usr/bin/env node
-require("${ROOT}/bin/typescript.js");
+require("${ROOT}/bin/compile.js");
 const note = (verb) => async ({ kind, metadata, ...rest }) => {
   const place = [metadata.namespace, metadata.name].filter(Boolean).join("/");
   require("fs").appendFileSync(process.env.OBJECT_LOG, [verb, kind, place, ...Object.keys(rest)].join(" ") + "\\n");
   return {};
 };
 const kind = { replaces: (input) => input === "metadata", create: note("create"), update: note("update"), delete: note("delete") };
-require("${ROOT}/lab/stand-ins/provider.ts").serveProvider("4.34.2", new Proxy({}, { get: () => kind }));
+require("${ROOT}/dist/lab/stand-ins/provider").serveProvider("4.34.2", new Proxy({}, { get: () => kind }));
 `;
 
-const PROGRAM = `require("${ROOT}/bin/typescript.js");
-const { KubeCluster } = require("${ROOT}/components/applications/cluster");
-const { inNamespace } = require("${ROOT}/components/applications/cluster/kinds");
+const PROGRAM = `require("${ROOT}/bin/compile.js");
+const { KubeCluster } = require("${ROOT}/dist/components/applications/cluster");
+const { inNamespace } = require("${ROOT}/dist/components/applications/cluster/kinds");
 const { placed = [], rendered = [], definitions = [], name = "cluster" } = require("./objects.json");
 const builtWith = new (require("@pulumi/pulumi").ComponentResource)("own:index:Cluster", "built");
 const cluster = new KubeCluster(name, { kubeconfig: "unused", builtWith });

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { argumentsOf } from "../../core/steps/spec";
-import { CACHE } from "../../lab/cache";
+import { CACHE } from "../../core/supply/cache";
 import { serveMirror } from "../../lab/mirror";
 import { publish } from "../../lab/supply/publish";
 import { ROOT } from "./needs";

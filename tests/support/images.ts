@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { ARCHITECTURE } from "../../lab/supply/source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import { attempt, succeed } from "./project";
 
 /**

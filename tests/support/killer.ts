@@ -1,10 +1,11 @@
+import { report } from "./bench";
 import { succeed } from "./project";
 
 const namesIn = (said, verbs) =>
   [...said.matchAll(new RegExp(` command:\\S+ (\\S+) (?:${verbs})`, "g"))].map(([, name]) => name);
 
 /** How many commands the next run would change. */
-export async function stepsAhead(project) {
+async function stepsAhead(project) {
   return new Set(namesIn(await succeed(project.pulumi("preview")), "create|update|delete")).size;
 }
 
@@ -12,7 +13,7 @@ export async function stepsAhead(project) {
  * Runs `pulumi up`, and kills it that many seconds into that step, or as the step ends. Says where that was.
  * @param begun The steps that earlier runs of this operation have begun. This run's are added.
  */
-export async function killUp(project, begun, { step, seconds }) {
+async function killUp(project, begun, { step, seconds }) {
   const { child, result, done } = project.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"]);
   let victim, since, timer;
   const kill = () => child.kill("SIGKILL");
@@ -28,4 +29,22 @@ export async function killUp(project, begun, { step, seconds }) {
   clearTimeout(timer);
   if (code !== null) throw new Error(`It ended with ${code} before it was killed:\n${said.slice(-6000)}`);
   return `${((Date.now() - since) / 1000).toFixed(1)} s into ${victim}`;
+}
+
+/**
+ * Kills a run once for each moment, and then lets one finish. The steps are shared out among the kills, so that these
+ * reach the end of the run on a machine of any speed.
+ * @param moments Pairs of fractions: where in its share of the steps a kill falls, and how deep into that step.
+ */
+export async function killAt(project, moments) {
+  const steps = await stepsAhead(project);
+  const begun = new Set();
+  for (const [index, [place, depth]] of moments.entries()) {
+    // Most steps take a second or two, and a few take half a minute.
+    const moment = { step: ((index + place) / moments.length) * steps, seconds: 20 * depth ** 3 };
+    report(`killed ${await killUp(project, begun, moment)}, at step ${begun.size} of ${steps}`);
+    // This only lifts the lock that the dead process held.
+    await succeed(project.pulumi("cancel", "--yes"));
+  }
+  await succeed(project.up());
 }

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { artifactsOf } from "../../core/supply/artifacts";
-import { ARCHITECTURE } from "../../lab/supply/source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import { stockOf } from "../../lab/supply/stock";
 import { PACKAGES_KEY } from "../../lab/supply/system";
 import { LAB_VERSIONS } from "../../lab/supply/versions";
@@ -11,18 +11,23 @@ import { ROOT } from "./needs";
 import { attempt, succeed } from "./project";
 
 export const LAST_RELEASE = "7493190";
+/** The last commit in which each step of a node was a resource of its own. */
+export const BEFORE_NODES = "9a4d1aa";
 const FOLDER = "slipway";
 
-/** Gives the config with which it runs on this checkout's mirror, whose checksums of runc and Flannel it cannot read. */
-export async function installLastRelease(bench) {
+export async function installCommit(bench, commit) {
   const folder = bench.path(FOLDER);
   mkdirSync(folder);
-  const unpack = `git archive ${LAST_RELEASE} | tar --extract --directory "$0"`;
+  const unpack = `git archive ${commit} | tar --extract --directory "$0"`;
   await succeed(attempt(["bash", "-eo", "pipefail", "-c", unpack, folder], { cwd: ROOT }));
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   rmSync(bench.path("program.js"));
   symlinkSync(join(folder, "program.js"), bench.path("program.js"));
+}
 
+/** Gives the config with which it runs on this checkout's mirror, whose checksums of runc and Flannel it cannot read. */
+export async function installLastRelease(bench) {
+  await installCommit(bench, LAST_RELEASE);
   const { kubernetes, etcd, containerd, runc, cniPlugins, flannel, coredns } = LAB_VERSIONS;
   const pins = ["runc", "flannel"].map((name) => {
     const url = artifactsOf(LAB_VERSIONS)[name].url.replaceAll("{arch}", ARCHITECTURE);

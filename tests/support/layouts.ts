@@ -1,7 +1,14 @@
 import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { Bench } from "./bench";
 
-export const ADDRESS = { m1: "10.6.0.11", m2: "10.6.0.12", m3: "10.6.0.13", m4: "10.6.0.14", w1: "10.6.0.21" };
+export const ADDRESS = {
+  m1: "10.6.0.11",
+  m2: "10.6.0.12",
+  m3: "10.6.0.13",
+  m4: "10.6.0.14",
+  w1: "10.6.0.21",
+  w2: "10.6.0.22",
+};
 export const VIRTUAL_IP = "10.6.0.9";
 export const SERVER = `https://${VIRTUAL_IP}:8443`;
 export const OLD_VERSIONS = { ...LAB_VERSIONS, kubernetes: "1.33.4", pause: "3.10" };

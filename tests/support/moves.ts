@@ -7,7 +7,7 @@ import { succeed } from "./project";
 /** Those of a Kubernetes cluster, but for the two that hold keys. */
 export const COMPONENTS = [
   ...["ProxmoxVMs", "Hosts", "Operations", "HostRuntime", "EtcdCluster", "ApiEndpoint"],
-  ...["Kubelets", "ControlPlane", "FlannelNetwork", "ClusterServices"],
+  ...["Kubelets", "ControlPlane", "Nodes", "FlannelNetwork", "ClusterServices"],
   ...["KubeCluster", "ImageRegistry", "Modules"],
 ];
 
@@ -16,17 +16,18 @@ export function move(project, components, { suffix = "", parent = undefined } = 
   rmSync(project.path("program.js"));
   project.write(
     "program.js",
-    `require("${ROOT}/bin/typescript.js");
+    `require("${ROOT}/bin/compile.js");
     const { ComponentResource } = require("@pulumi/pulumi");
     const [components, suffix, type] = ${JSON.stringify([components, suffix, parent])};
-    const file = "${ROOT}/components/index.ts";
+    const file = "${ROOT}/dist/components/index.js";
     const classes = { ...require(file) };
     let parent;
     for (const component of components) {
       classes[component] = class extends classes[component] {
         constructor(name, ...args) {
           if (type) parent ??= new ComponentResource(type, "site");
-          super(name + suffix, ...args, { parent });
+          const opts = args.pop();
+          super(name + suffix, ...args, { parent: parent ?? opts.parent });
         }
       };
     }

@@ -15,7 +15,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parse, stringify } from "yaml";
 import { overlay } from "../../core/config/hosts";
-import { CACHE } from "../../lab/cache";
+import { CACHE } from "../../core/supply/cache";
 import { ROOT } from "./needs";
 import { secured } from "./secrets";
 

@@ -1,11 +1,11 @@
 // A Pulumi program with a cluster's deletes and an operation before them, but with no host to log in to.
-require("../../bin/typescript.js");
+require("../../bin/compile.js");
 const { readFileSync } = require("node:fs");
 const { local } = require("@pulumi/command");
-const { ClaimedHosts } = require("../../components/hosts/claimed.ts");
-const { operationCommand } = require("../../components/operations/command.ts");
-const { guardCommand, whenDone } = require("../../components/hosts/guard.ts");
-const { slipwayCommand } = require("../../components/hosts/slipway-command.ts");
+const { ClaimedHosts } = require("../../dist/components/hosts/claimed");
+const { operationCommand } = require("../../dist/components/hosts/operation-command");
+const { guardCommand, whenDone } = require("../../dist/components/hosts/guard");
+const { slipwayCommand } = require("../../dist/components/hosts/slipway-command");
 
 const { name, clusterId, access, vms, drain } = JSON.parse(readFileSync("wanted.json", "utf8"));
 const plan = { clusterId, cluster: { hosts: Object.keys(vms).map((host) => ({ name: host, address: host })) } };
@@ -17,5 +17,5 @@ const removals = Object.entries(vms).map(([host, vmId]) => {
 // An operation fails on a host that it has no route to.
 const order = { clusterId, routes: {}, waves: drain === "fails" ? [[[{ host: "nowhere", script: "node" }]]] : [] };
 const work = { verb: "errand", summary: drain ? ["Draining"] : [], order, after: [] };
-const guard = guardCommand(name, plan, [...removals, operationCommand(`${name}-retirement`, work, parent)], parent);
+const guard = guardCommand(name, plan, [...removals, operationCommand(`${name}-retirement`, work, parent)], { parent });
 exports.hosts = whenDone(guard).apply(() => Object.keys(vms).join());

@@ -138,8 +138,8 @@ describe("Flannel's checksum", () => {
     for (let count = 1; count < 60; count++) await (await fetch(`${mirror.url}/${flannel.sums.slice(8)}`)).text();
     const settings = downloadSettings(plan.cluster, [flannel]);
     expect((await mirror.onHost("install_downloads", settings)).said).toMatch(/403.*set the SHA-256 of flanneld-amd64/);
-    const { note } = prepareStep({ ...plan, publishedSums: sums }, plan.cluster.hosts[0]);
-    const { home } = await mirror.onHost(`note=${note}; install_downloads`, settings);
+    const { thisRun } = prepareStep({ ...plan, publishedSums: sums }, plan.cluster.hosts[0]);
+    const { home } = await mirror.onHost(`this_run=${thisRun}; install_downloads`, settings);
     expect(readFileSync(join(home, "usr/local/bin/flanneld"), "utf8")).toBe("the program flanneld");
   });
 
@@ -147,7 +147,7 @@ describe("Flannel's checksum", () => {
     const plan = planOf();
     const { sums } = await askForFlannelSums(plan);
     const [asked, not] = [sums, {}].map((each) => prepareStep({ ...plan, publishedSums: each }, plan.cluster.hosts[0]));
-    expect(asked.note).toContain(sums["flanneld-arm64"]);
+    expect(asked.thisRun.join()).toContain(sums["flanneld-arm64"]);
     expect(argumentsOf(asked)).toEqual(argumentsOf(not));
   });
 

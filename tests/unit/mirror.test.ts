@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { publishImage } from "../../lab/supply/images";
 import { RELEASES, kubernetesRelease } from "../../lab/supply/releases";
-import { ARCHITECTURE } from "../../lab/supply/source";
+import { ARCHITECTURE } from "../../core/supply/source";
 import { TextMirror } from "../support/downloads";
 
 let mirror;

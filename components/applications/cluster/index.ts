@@ -112,12 +112,14 @@ export class KubeCluster extends pulumi.ComponentResource {
     });
   }
 
-  /** A program may serve several clusters. It builds at most one, and the others are known by their objects' UIDs. */
+  /** A program may serve several clusters. One that it builds is known by its identity, and any other by its objects' UIDs. */
   private async findProvider(own: pulumi.URN): Promise<pulumi.URN | pulumi.Alias> {
     const [stored, limit] = [await storedObjects(), pLimit(16)];
     if (stored.some((each) => providerOf(each) === own)) return own;
+    const nameIn = (urn?: pulumi.URN): string | undefined => urn?.split("::").at(-1);
+    const builtWith = this.args.builtWith && (await ifKnown(this.args.builtWith.urn));
     const isHere = async ({ deletedWith, inputs, outputs }: StoredResource): Promise<boolean> => {
-      if (this.args.builtWith) return deletedWith !== undefined;
+      if (builtWith) return nameIn(deletedWith) === nameIn(builtWith);
       const found = await (await this.api())?.find(inputs as KubeObject).catch(() => undefined);
       return found !== undefined && found.metadata.uid === (outputs as KubeObject).metadata.uid;
     };

@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { Refusal, messageOf, refuse, type Applications, type KeyPair } from "../../../core/config";
 import { BUSYBOX_IMAGE, REGISTRY_NAMESPACE } from "../../../core/config/applications";
 import type { RegistryPlace } from "../../../core/plan/registry";
-import { operationCommand } from "../../operations/command";
+import { operationCommand } from "../../hosts/operation-command";
 import type { Image } from "../../../core/supply/images/archive";
 import { hostOf, isPushed, type ImageOrder, type RegistryAccess } from "../../../core/supply/images/crane";
 import { nameIn } from "../../../core/supply/images/names";
@@ -15,7 +15,7 @@ import type { KubeObject } from "../cluster/object";
 import { YEAR_HOURS, newAuthority, newLeaf } from "../../pki/issue";
 import { ifKnown, settled } from "../../outputs";
 import { sha256 } from "../../../core/steps/spec";
-import { aliasAmong, storedResources } from "../../state";
+import { formerUrn } from "../../state";
 import { namespaceOf, registryObjects, secretFiles } from "./render";
 import { trustDaemonSet } from "./trust";
 
@@ -33,12 +33,11 @@ const TYPE = "slipway:index:ImageRegistry";
 const nameOf = (place: RegistryPlace): string => hostOf(place).replace(/:\d+$/, "");
 
 /** An internal registry is known by the name in its certificate, so it keeps its CA under a new name or parent. */
-async function formerUrn(place: RegistryPlace): Promise<pulumi.URN | pulumi.Alias> {
-  const requests = (await storedResources()).filter(
+function aliasOf(place: RegistryPlace): Promise<pulumi.URN | pulumi.Alias> {
+  return formerUrn(
     ({ parent, inputs }) =>
-      parent?.includes(`${TYPE}::`) && [inputs?.dnsNames, inputs?.ipAddresses].flat().includes(nameOf(place)),
+      parent?.includes(`${TYPE}::`) && [inputs?.dnsNames, inputs?.ipAddresses].flat().includes(nameOf(place)) && parent,
   );
-  return aliasAmong(requests.map(({ parent }) => parent));
 }
 
 /** The registry that the nodes pull from: one that runs in the cluster, or the user's own. */
@@ -54,7 +53,7 @@ export class ImageRegistry extends pulumi.ComponentResource {
     private readonly args: ImageRegistryArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super(TYPE, prefix, {}, pulumi.mergeOptions(opts, { aliases: [formerUrn(args.place)] }));
+    super(TYPE, prefix, {}, pulumi.mergeOptions(opts, { aliases: [aliasOf(args.place)] }));
     const { registry, place } = args;
     this.login = { address: place.address, user: registry.user, password: registry.password };
     if (registry.type === "internal") {

@@ -1,9 +1,8 @@
 /** How nodes come to trust a registry. Runtimes read these folders at each pull, so nothing restarts. */
 import type * as pulumi from "@pulumi/pulumi";
-import { nodesOf } from "../../../core/config";
-import { factsOf } from "../../../core/plan";
-import type { HostRuntime } from "../../kubernetes/runtime";
-import type { Hosts } from "../../hosts";
+import type { Host } from "../../../core/config";
+import { hasBegun, type Plan } from "../../../core/plan";
+import type { Step } from "../../hosts";
 import { dockerConfig, hostOf, type RegistryAccess } from "../../../core/supply/images/crane";
 import type { KubeObject } from "../cluster/object";
 import type { Payload } from "../../../core/steps/spec";
@@ -18,20 +17,10 @@ function trustFiles(access: RegistryAccess): Payload {
 }
 
 /** For Slipway's own nodes. With no registry, the step takes away what it made for an earlier one. */
-export function trustRegistry(
-  hosts: Hosts,
-  runtime: HostRuntime,
-  access?: pulumi.Output<RegistryAccess>,
-): pulumi.CustomResource[] {
-  const { cluster, inspections } = hosts.plan;
-  return nodesOf(cluster)
-    .filter(({ name }) => access ?? factsOf(inspections, name)?.begunSteps.includes("registry"))
-    .map((host) =>
-      hosts.step(runtime, host, {
-        ...{ name: "registry", script: "given", after: [runtime.steps.get(host.name)] },
-        secrets: () => access?.apply(trustFiles) ?? {},
-      }),
-    );
+export function trustSteps(plan: Plan, access?: pulumi.Output<RegistryAccess>): (host: Host) => Step[] {
+  const files = access?.apply(trustFiles);
+  const step = { name: "registry", script: "given", secrets: () => files ?? {} };
+  return (host) => (files !== undefined || hasBegun(plan, host, "registry") ? [step] : []);
 }
 
 const PLACE = `each() { for folder in /certs/*; do "$@" "$folder/$HOST"; done; }

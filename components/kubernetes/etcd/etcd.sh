@@ -68,19 +68,19 @@ restart_safely() {
   # A member is not up before it has a quorum, and the others may be waiting for this step to end.
   systemctl stop etcd.service 2>/dev/null || true
   run_unit etcd.service --no-block
-  if [[ -n $was_healthy || $note == seed ]]; then wait_for 120 "etcd to be healthy" etcd.service is_healthy "$address"; fi
+  if [[ -n $was_healthy || $this_run == seed ]]; then wait_for 120 "etcd to be healthy" etcd.service is_healthy "$address"; fi
 }
 
 begin "$@"
 data=${setting[data]} address=${setting[address]}
-has_data || [[ -n $note ]] || fail "$data holds no etcd data, and etcd is never founded twice. Run pulumi up again."
+has_data || [[ -n $this_run ]] || fail "$data holds no etcd data, and etcd is never founded twice. Run pulumi up again."
 if ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
   fail "systemd cannot read \"${setting[schedule]}\". Correct slipway:etcd.backup.schedule."
 fi
 can_make_files_in "${setting[snapshots]}" 2>"$work/said" ||
   fail "no snapshot could be saved in ${setting[snapshots]}: $(<"$work/said"). Correct slipway:etcd.backup.directory."
 # A new version may have changed the data, so only settings are ever rolled back.
-if [[ -z $note ]] && grep -qsxF "${setting[version]}" "$state/installed/etcd"; then begin_trial etcd.service is_healthy "$address"; fi
+if [[ -z $this_run ]] && grep -qsxF "${setting[version]}" "$state/installed/etcd"; then begin_trial etcd.service is_healthy "$address"; fi
 own_tree "$data"
 chmod 700 "$data"
 install_downloads
@@ -95,13 +95,13 @@ own file /etc/etcd/started.env
 keep installed/etcd "${setting[version]}"
 keep etcd-peers "$address $(each peer | xargs)"
 
-case $note in
-  found) has_data || first_start new "${setting[founders]}" ;;
+case $this_run in
+  bootstrap) has_data || first_start new "${setting[founders]}" ;;
   seed) has_data || grow_from_seed ;;
   join) enrol ;;
 esac
 if needs_start etcd.service; then restart_safely; else run_unit etcd.service; fi
-if [[ $note == join ]]; then
+if [[ $this_run == join ]]; then
   wait_for 600 "this member to catch up with the others" etcd.service is_voter
   wait_for 60 "etcd to be healthy" etcd.service is_healthy "$address"
 fi

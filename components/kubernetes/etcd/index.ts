@@ -2,13 +2,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { withRole, type Host } from "../../../core/config";
 import type { HostRuntime } from "../runtime";
 import type { Hosts, Step } from "../../hosts";
-import type { PkiAuthority } from "../../pki";
-import { clientUrl, memberSecrets, memberStep } from "./render";
+import { clientUrl } from "./render";
 
 export interface EtcdClusterArgs {
   readonly hosts: Hosts;
   readonly runtime: HostRuntime;
-  readonly pki: PkiAuthority;
 }
 
 /** etcd under systemd with mutual TLS. With an external etcd it holds nothing. */
@@ -16,20 +14,13 @@ export class EtcdCluster extends pulumi.ComponentResource {
   /** Not set for an external etcd. */
   readonly ready?: pulumi.Resource;
 
-  constructor(name: string, { hosts, runtime, pki }: EtcdClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { hosts, runtime }: EtcdClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:EtcdCluster", name, {}, opts);
     const { plan } = hosts;
     const members = withRole(plan.cluster, "etcd");
     const stepOf = (host: Host, earlier: readonly pulumi.Resource[] = []): Step => ({
-      ...memberStep(plan, host),
-      keyed: {
-        keys: pki.keys,
-        secrets: (keys) =>
-          pulumi
-            .all([keys.trusted("etcdCa"), keys.leaf(`${host.name}-etcd`)])
-            .apply(([ca, pair]) => ({ files: memberSecrets(ca, pair) })),
-      },
-      after: [...runtime.staged(host), ...earlier],
+      ...hosts.steps.on(host, "etcd"),
+      after: [...runtime.prepared(host), ...earlier],
     });
     // etcd takes a new member only while all others are well, so those are seen to first.
     const staying = members.filter(({ name }) => !plan.etcd.join.includes(name));

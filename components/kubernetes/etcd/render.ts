@@ -91,10 +91,10 @@ function restoreWatch(host: Host): HostFile[] {
   ];
 }
 
-function taskOf({ founded, etcd }: Plan, { name }: Host): Pick<StepSpec, "note" | "again"> {
-  if (!founded) return { note: "found" };
-  if (etcd.seed === name) return { note: "seed", again: true };
-  return etcd.join.includes(name) ? { note: "join", again: true } : {};
+function actionOf({ founded, etcd }: Plan, { name }: Host): Pick<StepSpec, "thisRun" | "again"> {
+  if (!founded) return { thisRun: "bootstrap" };
+  if (etcd.seed === name) return { thisRun: "seed", again: true };
+  return etcd.join.includes(name) ? { thisRun: "join", again: true } : {};
 }
 
 export function memberStep(plan: Plan, host: Host): StepSpec {
@@ -103,7 +103,7 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
   const members = withRole(cluster, "etcd");
   return {
     name: "etcd",
-    ...taskOf(plan, host),
+    ...actionOf(plan, host),
     settings: {
       version: versions.etcd,
       data: dataOf(host),

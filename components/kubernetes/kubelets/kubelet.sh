@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs the kubelet. It does not wait for the node to join, which takes another host's approval.
 source "${0%/*}/step.sh"
+source "$scripts/own-node.sh"
 config=/var/lib/kubelet/config.yaml
 loopback='^\s*nameserver\s+(127\.|::1\b)'
 
@@ -21,10 +22,11 @@ choose_resolver() {
 
 begin "$@"
 begin_trial kubelet.service kubelet_is_healthy
-had_joined=false reached_api=false
+had_joined=false reached_api=false was_ready=false
 if [[ -e /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
   had_joined=true
   if api_answers_at "$(node_endpoint)" 2>/dev/null; then reached_api=true; fi
+  if [[ $this_run != rejoin ]] && node_is_ready &>/dev/null; then was_ready=true; fi
 fi
 if ! is_chosen resolvConf; then
   choose_resolver
@@ -36,7 +38,7 @@ install_downloads
 make_directory /etc/kubernetes/manifests
 own_file /etc/kubernetes/kubelet.conf
 write_given_files
-if [[ $note == rejoin ]]; then
+if [[ $this_run == rejoin ]]; then
   systemctl stop kubelet.service
   rm -f /var/lib/kubelet/pki/kubelet-{client,server}-*.pem
 fi
@@ -48,7 +50,10 @@ if $had_joined; then
 else
   wait_for 90 "the kubelet" kubelet.service answers http://127.0.0.1:10248/healthz
 fi
-if $reached_api && changed_files | grep -xF /etc/kubernetes/bootstrap-kubelet.conf >/dev/null; then
-  wait_for 20 "the API at $(node_endpoint)" "" api_answers_at "$(node_endpoint)"
+# Under kubeadm a new endpoint is not in the API server's certificate yet, so there an answer has to do.
+if changed_files | grep -xF /etc/kubernetes/bootstrap-kubelet.conf >/dev/null; then
+  if $reached_api; then wait_for 20 "the API at $(node_endpoint)" "" api_answers_at "$(node_endpoint)"; fi
+elif $was_ready && is_on_trial; then
+  wait_for 60 "its Node to be Ready" kubelet.service node_is_ready
 fi
 finish

@@ -1,26 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
-import { nodesOf, type Host } from "../../../core/config";
-import { factsOf } from "../../../core/plan";
-import type { Hosts, Prerequisite, Steps } from "../../hosts";
+import { isControlPlaneOrEtcd, nodesOf, type Host } from "../../../core/config";
+import { hasBegun } from "../../../core/plan";
 import type { Image } from "../../../core/supply/images/archive";
-import { containerdSecrets } from "./containerd";
+import type { Hosts, Prerequisite, Steps } from "../../hosts";
 import { prepareStep } from "./prepare";
-import { runtimeStep } from "./render";
 
 export interface HostRuntimeArgs {
   readonly hosts: Hosts;
   /** What must be done before any host in service is touched. */
   readonly after?: readonly Prerequisite[];
-  /** Done once the nodes that are behind have been drained and upgraded. */
-  readonly upgraded?: Prerequisite;
   /** Gives those that are loaded straight into a node's containerd. */
   readonly imagesOf?: (host: Host) => readonly Image[];
 }
 
-/** OS packages, the firewall and the downloads on every host; the kernel and containerd on every node. */
+/** OS packages, the firewall and the downloads on every host; containerd on the control planes; and the nodes' images. */
 export class HostRuntime extends pulumi.ComponentResource {
-  readonly steps: Steps;
-  private readonly prepared: Map<string, pulumi.Resource>;
+  private readonly preparations: Map<string, pulumi.Resource>;
+  private readonly withImages = new Set<string>();
 
   constructor(
     name: string,
@@ -28,49 +24,47 @@ export class HostRuntime extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ) {
     super("slipway:index:HostRuntime", name, {}, opts);
-    const { hosts, after, upgraded } = args;
+    const { hosts, after } = args;
     const { plan } = hosts;
-    this.prepared = new Map(
-      plan.cluster.hosts.map((host) => [host.name, hosts.step(this, host, { ...prepareStep(plan, host), after })]),
+    const prepared = plan.cluster.hosts.map(
+      (host) => [host.name, hosts.step(this, host, { ...prepareStep(plan, host), after })] as const,
     );
-    const nodes = nodesOf(plan.cluster);
-    // In an upgrade the new control plane's images are needed before containerd has its turn.
-    const loadsEarly = (host: Host): boolean => plan.upgrade.isUnderWay && this.hasRun(host, "runtime");
-    for (const host of nodes.filter(loadsEarly)) this.loadImages(host, this.prepared);
-    const steps = new Map(
-      hosts.rollOut(this, nodes, (host) => ({
-        ...runtimeStep(plan, host),
-        secrets: () => containerdSecrets(plan.cluster),
-        after: [this.prepared.get(host.name), this.waitsForUpgrade(host) ? upgraded : undefined],
-      })),
-    );
-    for (const host of nodes.filter((node) => !loadsEarly(node))) this.loadImages(host, steps);
-    this.steps = steps;
+    this.preparations = new Map(prepared);
+    // In an upgrade the new images are needed before containerd has its turn.
+    const running = nodesOf(plan.cluster).filter((host) => plan.upgrade.isUnderWay && hasBegun(plan, host, "runtime"));
+    for (const [host, loaded] of this.loadImages(running, this.preparations)) this.preparations.set(host, loaded);
     this.registerOutputs();
   }
 
-  private hasRun({ name }: Host, step: string): boolean {
-    return factsOf(this.args.hosts.plan.inspections, name)?.begunSteps.includes(step) ?? false;
-  }
-
-  /** Follows the host's step in `steps`, and takes its place there. */
-  private loadImages(host: Host, steps: Map<string, pulumi.Resource>): void {
-    const images = this.args.imagesOf?.(host) ?? [];
-    if (images.length === 0 && !this.hasRun(host, "images")) return;
-    const settings = { image: images.map(({ name, descriptor }) => `${name} ${descriptor.digest}`) };
-    const step = { name: "images", settings, after: [steps.get(host.name)] };
-    steps.set(host.name, this.args.hosts.deliver(this, host, "load", { images }, step));
-  }
-
   /** What a step on this host waits for. In an upgrade no etcd member or API server stops until every host has its downloads. */
-  staged(host: Host): Prerequisite[] {
-    const isControlPlaneOrEtcd = host.roles.some((role) => role !== "worker");
-    return this.args.hosts.plan.upgrade.isUnderWay && isControlPlaneOrEtcd
-      ? [...this.prepared.values()]
-      : [this.prepared.get(host.name)];
+  prepared(host: Host): Prerequisite[] {
+    return this.args.hosts.plan.upgrade.isUnderWay && isControlPlaneOrEtcd(host)
+      ? [...this.preparations.values()]
+      : [this.preparations.get(host.name)];
   }
 
-  waitsForUpgrade(host: Host): boolean {
-    return this.args.hosts.plan.upgrade.nodes.length > 0 && this.hasRun(host, "runtime");
+  /** containerd and its images on these control planes, which cannot wait for their `node` resource. */
+  install(controlPlanes: readonly Host[], after?: Prerequisite): Steps {
+    const { hosts } = this.args;
+    const installed = hosts.rollOut(this, controlPlanes, (host) => ({
+      ...hosts.steps.on(host, "runtime"),
+      after: [this.preparations.get(host.name), after],
+    }));
+    return this.loadImages(controlPlanes, installed);
+  }
+
+  /** Follows each node's resource in `after`, unless the node has its images already. Gives each node's last resource. */
+  loadImages(nodes: readonly Host[], after: Steps): Steps {
+    const { hosts, imagesOf } = this.args;
+    const last = new Map(after);
+    for (const host of nodes.filter(({ name }) => !this.withImages.has(name))) {
+      this.withImages.add(host.name);
+      const images = imagesOf?.(host) ?? [];
+      if (images.length === 0 && !hasBegun(hosts.plan, host, "images")) continue;
+      const settings = { image: images.map(({ name, descriptor }) => `${name} ${descriptor.digest}`) };
+      const step = { name: "images", settings, after: [after.get(host.name)] };
+      last.set(host.name, hosts.deliver(this, host, "load", { images }, step));
+    }
+    return last;
   }
 }

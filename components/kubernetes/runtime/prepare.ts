@@ -25,9 +25,7 @@ export function prepareStep(plan: Plan, host: Host): StepSpec {
   const { method, apiServer, controllerManager, scheduler } = cluster.kubernetes;
   return {
     name: "prepare",
-    note: Object.entries(plan.publishedSums ?? {})
-      .map((pair) => pair.join("="))
-      .join(","),
+    thisRun: Object.entries(plan.publishedSums ?? {}).map((pair) => pair.join("=")),
     settings: {
       address: host.address,
       packages: cluster.downloads.packages,

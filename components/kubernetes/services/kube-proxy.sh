@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs kube-proxy.
 source "${0%/*}/step.sh"
+source "$scripts/own-node.sh"
 environment=/etc/kubernetes/kube-proxy.env
 
 is_live() { answers http://127.0.0.1:10256/livez; }
@@ -19,6 +20,8 @@ if [[ -n ${setting[mode]:-} ]]; then
   # The size of the connection table belongs to a container's host.
   if in_container; then flags=--conntrack-max-per-core=0; fi
   install_downloads
+  # Before its Node has an address, kube-proxy backs off and then restarts.
+  [[ -e /etc/systemd/system/kube-proxy.service ]] || wait_for 180 "its kubelet to join" kubelet.service node_has_address
   write 644 "$environment" "MODE=${setting[mode]}"$'\n'"HOST_FLAGS=$flags"$'\n'
   write_given_files
   run_unit kube-proxy.service

@@ -5,9 +5,9 @@ import type { Host, Proxmox, Site } from "../../../core/config";
 import { isFree } from "../../../core/inspect/proxmox";
 import { ProxmoxApi } from "../../../core/inspect/proxmox-api";
 import type { PlannedImage, PlannedVm, VmPlan } from "../../../core/plan/vms";
-import { operationCommand } from "../../operations/command";
+import { operationCommand } from "../../hosts/operation-command";
 import { slipwayCommand } from "../../hosts/slipway-command";
-import { aliasAmong, storedResources, type StoredResource } from "../../state";
+import { formerUrn, providerOf } from "../../state";
 import type { TuneOrder, VmOrder } from "./actions";
 import { vmArgs } from "./render";
 
@@ -20,13 +20,6 @@ export interface ProxmoxVMsArgs {
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only a stack on Proxmox pays for loading it.
 const sdk = (): typeof proxmoxve => require("@muhlba91/pulumi-proxmoxve") as typeof proxmoxve;
-
-const TYPE = "slipway:index:ProxmoxVMs";
-
-/** Without these aliases a move of the component would download the image again, and then delete it. */
-async function aliasFor(fits: (resource: StoredResource) => boolean): Promise<pulumi.URN | pulumi.Alias> {
-  return aliasAmong((await storedResources()).filter(fits).map(({ urn }) => urn));
-}
 
 const DOWNLOAD_SECONDS = 3600;
 /** The provider fills these in by itself, and would then see a difference. */
@@ -48,9 +41,15 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
     private readonly args: ProxmoxVMsArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    super(TYPE, prefix, {}, opts);
+    super("slipway:index:ProxmoxVMs", prefix, {}, opts);
     const { endpoint, apiToken, insecure } = args.proxmox;
-    const former = aliasFor(({ urn }) => urn.includes(`${TYPE}$pulumi:providers:`));
+    // Without these aliases a move of the component would download the image again, and then delete it.
+    const former = formerUrn((stored) => {
+      const { fileName, description } = stored.inputs ?? {};
+      const isOurs =
+        stored.type.startsWith("proxmoxve:") && `${String(fileName)} ${String(description)}`.includes(args.clusterId);
+      return isOurs && providerOf(stored);
+    });
     this.provider = new (sdk().Provider)(
       `${prefix}-proxmox`,
       { endpoint, apiToken, insecure },
@@ -101,7 +100,9 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
 
   private download({ fileName, nodes: [nodeName = ""] }: PlannedImage): pulumi.CustomResource {
     const { image, imageDatastore } = this.args.proxmox;
-    const former = aliasFor(({ inputs }) => inputs?.fileName === fileName && inputs.datastoreId === imageDatastore);
+    const former = formerUrn(
+      ({ urn, inputs }) => inputs?.fileName === fileName && inputs.datastoreId === imageDatastore && urn,
+    );
     return new (sdk().download.File)(
       `${this.prefix}-${imageDatastore}-${fileName}`,
       {

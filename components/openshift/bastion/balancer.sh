@@ -5,7 +5,7 @@ source "$scripts/servers.sh"
 config=/etc/haproxy/slipway.cfg
 
 begin "$@"
-if [[ $note == bootstrapped ]]; then keep bootstrapped ""; fi
+if [[ $this_run == bootstrapped ]]; then keep bootstrapped ""; fi
 if [[ -e $state/bootstrapped ]]; then content[$config]=$(grep -v '# until bootstrapped$' <<<"${content[$config]}")$'\n'; fi
 prepare_haproxy "${content[$config]}"
 write_given_files

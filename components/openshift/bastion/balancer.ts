@@ -62,6 +62,6 @@ export function balancerStep({ cluster, forgotten }: OpenShiftPlan): StepSpec {
   return {
     name: "balancer",
     files: [{ path: CONFIG, content }, unit],
-    ...(isForgotten && { again: true, note: "bootstrapped" }),
+    ...(isForgotten && { again: true, thisRun: "bootstrapped" }),
   };
 }

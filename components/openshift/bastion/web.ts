@@ -84,7 +84,7 @@ export function webStep(plan: OpenShiftPlan): StepSpec {
   return {
     name: "web",
     again: forgotten.length > 0,
-    note: forgotten.join(","),
+    thisRun: forgotten,
     settings: {
       machine: [...machines.values()],
       "until-bootstrapped": bootingAs(cluster, "bootstrap").map((host) => script(host).path),

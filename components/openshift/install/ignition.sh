@@ -20,7 +20,7 @@ make_ignition() {
 installer() { openshift-install "$@" &>"$work/said" || fail "openshift-install $1 $2 failed: $(tail -n 15 "$work/said")"; }
 
 begin "$@"
-if [[ $note == make ]]; then make_ignition; fi
+if [[ $this_run == make ]]; then make_ignition; fi
 [[ -e $folder/bootstrap.ign ]] || fail "the install's files are neither here nor in the stack's state. Run pulumi destroy, and start over."
 result=$(jq -cn --arg bootstrapSum "$(sum_of "$folder/bootstrap.ign")" \
   --rawfile master "$folder/master.ign" --rawfile worker "$folder/worker.ign" \

@@ -4,7 +4,7 @@ import type { Host } from "../../../core/config";
 import { bastionOf, bootingAs, fullName } from "../../../core/config/openshift";
 import { publicKeyOf } from "../../../core/inspect/login";
 import { installSettings, type OpenShiftPlan } from "../../../core/plan/openshift";
-import { operationCommand } from "../../operations/command";
+import { operationCommand } from "../../hosts/operation-command";
 import type { ClaimedHosts } from "../../hosts/claimed";
 import type { OpenShiftBastion } from "../bastion";
 import type { Served } from "../bastion/web";
@@ -71,7 +71,7 @@ export class OpenShiftInstall extends pulumi.ComponentResource {
     return hosts.step(this, bastionOf(cluster), {
       name: "ignition",
       yieldsSecrets: true,
-      ...(makesIgnition && { again: true, note: "make" }),
+      ...(makesIgnition && { again: true, thisRun: "make" }),
       settings: {
         settings: JSON.stringify(installSettings(cluster, clusterId)),
         "masters-schedulable": String(cluster.openshift.mastersSchedulable),

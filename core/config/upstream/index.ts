@@ -1,11 +1,11 @@
 /** Kubernetes' own lists of flags, feature gates and kubelet fields. `npm run upstream-lists` writes the files here. */
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { parse } from "yaml";
 import { suggestion } from "../parse";
 import type { Problem } from "../problems";
 import { DEFAULT_VERSIONS, minorOf } from "../versions";
+import { packagePath } from "../../package";
 
 export const PROGRAMS = {
   apiServer: "kube-apiserver",
@@ -45,7 +45,7 @@ const byName = (groups: Groups): Map<string, string> =>
   new Map(Object.entries(groups).flatMap(([group, names]) => names.split(" ").map((name) => [name, group])));
 
 function readLists(minor: string): Lists {
-  const file = parse(readFileSync(join(__dirname, `${minor}.yaml`), "utf8")) as ListsFile;
+  const file = parse(readFileSync(packagePath("core/config/upstream", `${minor}.yaml`), "utf8")) as ListsFile;
   const { flags, gatesLacking = {} } = file;
   return {
     flags: flags && {

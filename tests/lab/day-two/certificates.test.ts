@@ -2,6 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "../../../core/inspect/shell";
 import { eventually } from "../../support/bench";
+import { endLeavesAt } from "../../support/certificates";
 import { ADDRESS, SERVER, expectWhole, methodOr, openCluster, statusOf } from "../../support/layouts";
 import { needing } from "../../support/needs";
 import { changesIn, refused, succeed } from "../../support/project";
@@ -17,15 +18,6 @@ needing("root")(`certificates under ${method}`, () => {
   let bench;
   const up = () => succeed(bench.up());
   const certificateAt = async (name, path) => new X509Certificate(await bench.on(ADDRESS[name], `cat ${path}`));
-
-  /** The tls plugin counts in whole hours and the clock cannot be moved, so its state is told when the leaves end. */
-  async function endLeavesAt(time) {
-    const state = JSON.parse(await succeed(bench.run(["pulumi", "stack", "export"])));
-    for (const { type, outputs } of state.deployment.resources) {
-      if (type.endsWith("LocallySignedCert")) outputs.validityEndTime = new Date(time).toISOString();
-    }
-    await succeed(bench.pulumi("stack", "import", "--file", bench.write("state.json", JSON.stringify(state))));
-  }
 
   beforeAll(async () => {
     bench = await openCluster(NODES, { method });
@@ -70,7 +62,7 @@ needing("root")(`certificates under ${method}`, () => {
 
   test("any up renews the leaves that are near their end", async () => {
     const before = await certificateAt("m2", "/etc/kubernetes/pki/apiserver.crt");
-    await endLeavesAt(Date.now() + 30 * 86_400_000);
+    await endLeavesAt(bench, Date.now() + 30 * 86_400_000);
     await whileWriting(bench, { server: SERVER, what: "renewing every leaf", limit: 5 }, async () => {
       expect(changesIn(await up())).toContain("replaced cluster-m2-apiserver");
     });
@@ -111,7 +103,7 @@ needing("root")(`certificates under ${method}`, () => {
         ]),
       );
     }
-    await endLeavesAt(end);
+    await endLeavesAt(bench, end);
     await sleep(Math.max(0, end + 1000 - Date.now()));
     // Open connections outlive their certificates, and a power cut ends them.
     await Promise.all(NODES.map((name) => bench.machine(ADDRESS[name]).stop()));

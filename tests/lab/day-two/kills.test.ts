@@ -1,5 +1,4 @@
 import fc from "fast-check";
-import { report } from "../../support/bench";
 import {
   ADDRESS,
   OLD_VERSIONS,
@@ -11,8 +10,7 @@ import {
   statusOf,
 } from "../../support/layouts";
 import { needing } from "../../support/needs";
-import { killUp, stepsAhead } from "../../support/killer";
-import { succeed } from "../../support/project";
+import { killAt } from "../../support/killer";
 
 const KILLS = Number(process.env.SLIPWAY_KILLS ?? 3);
 const SEED = Number(process.env.SLIPWAY_SEED ?? 1);
@@ -28,20 +26,11 @@ for (let round = 0; round < ROUNDS; round++) {
   needing("root")(`pulumi up is killed: seed ${SEED}, cluster ${round + 1} of ${ROUNDS}, ${method}`, () => {
     let bench;
 
-    /** An operation's steps are shared out among its kills, so that they reach its end on a machine of any speed. */
-    async function killThenConverge(operation) {
-      const own = moments.filter((_, index) => index % (ROUNDS * OPERATIONS) === round * OPERATIONS + operation);
-      const steps = await stepsAhead(bench);
-      const begun = new Set();
-      for (const [index, [place, depth]] of own.entries()) {
-        // Most steps take a second or two, and a few take half a minute.
-        const moment = { step: ((index + place) / own.length) * steps, seconds: 20 * depth ** 3 };
-        report(`killed ${await killUp(bench, begun, moment)}, at step ${begun.size} of ${steps}`);
-        // This only lifts the lock that the dead process held.
-        await succeed(bench.pulumi("cancel", "--yes"));
-      }
-      await succeed(bench.up());
-    }
+    const killThenConverge = (operation) =>
+      killAt(
+        bench,
+        moments.filter((_, index) => index % (ROUNDS * OPERATIONS) === round * OPERATIONS + operation),
+      );
 
     beforeAll(async () => {
       bench = await openCluster(["m1", "m2", "m3"], { method, version: OLD_VERSIONS.kubernetes });

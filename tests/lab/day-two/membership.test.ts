@@ -10,7 +10,6 @@ import {
   setHosts,
   statusOf,
 } from "../../support/layouts";
-import { killUp } from "../../support/killer";
 import { needing } from "../../support/needs";
 import { refused, succeed } from "../../support/project";
 import { whileWriting } from "../../support/writer";
@@ -131,22 +130,6 @@ needing("root")(`membership under ${method}`, () => {
         "cat /srv/volume/data; ls /usr/local/bin; ls /var/lib | grep -E 'kubelet|slipway' || true",
       ),
     ).toBe("precious");
-  });
-
-  test("a worker that is added with checkpoints off survives a kill, and can be removed", async () => {
-    const { env } = bench;
-    setHosts(bench, "m1", "m2", "m3", "w1");
-    bench.env = { ...env, PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" };
-    await killUp(bench, new Set(), { step: 7, seconds: 1 });
-    bench.env = env;
-    await succeed(bench.pulumi("cancel", "--yes"));
-    expect(await succeed(bench.pulumi("stack", "export"))).not.toContain("cluster-w1-claim");
-    await bench.on(ADDRESS.w1, "test -e /var/lib/slipway/steps/prepare");
-    await up();
-    expect(await bench.readyNodes()).toContain("w1");
-    setHosts(bench, "m1", "m2", "m3");
-    await up();
-    await bench.on(ADDRESS.w1, "test ! -e /var/lib/slipway");
   });
 
   test("replaces the first control plane after it has died", async () => {

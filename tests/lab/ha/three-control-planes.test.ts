@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { calicoStep } from "../../../components/kubernetes/network/calico/render";
 import { artifactsOf } from "../../../core/supply/artifacts";
-import { invocationOf } from "../../../core/steps/invocation";
+import { invocationOf, transportOf } from "../../../core/steps/invocation";
 import { loadCluster } from "../../../core/config";
 import { overlay } from "../../../core/config/hosts";
 import { quote } from "../../../core/inspect/shell";
@@ -125,7 +125,8 @@ for (const method of ["kubeadm", "binary"]) {
         const { clusterId } = JSON.parse(await succeed(bench.pulumi("stack", "output", "record")));
         const host = cluster.hosts.find(({ address }) => address === ADDRESSES[0]);
         const plan = { cluster, clusterId, inspections: new Map() };
-        const { command, input } = invocationOf(plan, host, { user: "root" }, calicoStep(cluster, LAB_VERSIONS));
+        const invocation = invocationOf(plan, host, calicoStep(cluster, LAB_VERSIONS));
+        const { command, input } = transportOf(plan, host, { user: "root" }, invocation);
         await succeed(attempt(bench.machine(host.address).exec("bash", "-c", command), { input: input() }));
 
         const get = async (...words) =>

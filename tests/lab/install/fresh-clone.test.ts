@@ -83,7 +83,7 @@ needing("root")("npm start on a fresh clone", () => {
     expect(preview).toContain("worker-1: /etc/systemd/system/kube-proxy.service was changed");
     expect(preview).toContain("worker-2: kubelet.service is not running");
 
-    expect(changesIn(await up())).toEqual(["updated cluster-worker-1-kube-proxy", "updated cluster-worker-2-kubelet"]);
+    expect(changesIn(await up())).toEqual(["updated cluster-worker-1-node", "updated cluster-worker-2-node"]);
     expect(await onMachine(worker1, "cat /etc/systemd/system/kube-proxy.service")).not.toContain("edited");
     const restarted = (await allStartTimes()).map((now, host) =>
       now.filter((entry) => !before[host].includes(entry)).map((entry) => entry.split(" ")[0]),

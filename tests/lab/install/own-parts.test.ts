@@ -3,7 +3,7 @@ import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { registries } from "../../../lab/supply/registries";
 import { stockOf } from "../../../lab/supply/stock";
-import { upstream } from "../../../lab/supply/upstream";
+import { upstream } from "../../../core/supply/upstream";
 import { Bench, startTimes } from "../../support/bench";
 import { needing } from "../../support/needs";
 import { attempt, refused, succeed } from "../../support/project";

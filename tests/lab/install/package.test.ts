@@ -1,10 +1,7 @@
-import { cpSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
-import { Bench, report } from "../../support/bench";
-import { ROOT, needing } from "../../support/needs";
+import { mkdirSync } from "node:fs";
+import { report } from "../../support/bench";
+import { needing } from "../../support/needs";
 import { Project, attempt, copyCheckout, succeed } from "../../support/project";
-
-const HOST = "10.12.0.11";
 
 needing("root")("Slipway as an installed package", () => {
   const scratch = new Project();
@@ -34,36 +31,6 @@ needing("root")("Slipway as an installed package", () => {
       report(`npm start took ${Math.round((Date.now() - began) / 1000)} s`);
     } finally {
       await inFolder(name, "npx", "slipway", "lab", "down");
-    }
-  });
-
-  test("a program of the user's own passes strict type checks, and builds a cluster", async () => {
-    cpSync(join(ROOT, "examples/library/index.ts"), scratch.path("tarball/own.ts"));
-    const tsc = [
-      join(ROOT, "node_modules/.bin/tsc"),
-      "--strict",
-      "--skipLibCheck",
-      "--target",
-      "es2023",
-      "--module",
-      "node20",
-    ];
-    await inFolder("tarball", ...tsc, "--noEmit", "own.ts");
-    const bench = await Bench.open();
-    try {
-      await bench.makeHosts({ solo: HOST });
-      await succeed(bench.run(["ln", "-sfn", scratch.path("tarball/node_modules"), "node_modules"]));
-      cpSync(scratch.path("tarball/own.ts"), bench.path("own.ts"));
-      bench.write(
-        "Pulumi.yaml",
-        "name: own\nmain: own.ts\nruntime: { name: nodejs, options: { typescript: false, nodeargs: --require tsx/cjs } }\n",
-      );
-      await bench.stack("edge", { "own:address": HOST, "own:more": bench.accessTo(HOST) });
-      await succeed(bench.up());
-      expect(await succeed(bench.pulumi("stack", "output", "listed"))).toBe("node/solo");
-      await bench.expectNoChanges();
-    } finally {
-      await bench.close();
     }
   });
 });

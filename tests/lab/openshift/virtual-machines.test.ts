@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { parse, parseAllDocuments } from "yaml";
-import { CACHE, cached } from "../../../lab/cache";
+import { CACHE, cached } from "../../../core/supply/cache";
 import { run } from "../../../core/supply/run";
 import { mirrorSettings } from "../../../lab/mirror";
 import { eventually } from "../../support/bench";

@@ -19,7 +19,7 @@ needing("root")("a lab machine", () => {
     bench.write(
       "program.js",
       `const { ClaimedHosts } = require("${ROOT}/library.js");
-      const { LabMachines } = require("${ROOT}/lab/index.ts");
+      const { LabMachines } = require("${ROOT}/dist/lab/index");
       const cluster = ${JSON.stringify(cluster)};
       new LabMachines("${name}", { cluster });
       new ClaimedHosts("${name}", { plan: { cluster, clusterId: "0123456789ab" }, routes: new Map() });`,

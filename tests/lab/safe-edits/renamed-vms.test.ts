@@ -31,10 +31,20 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
   });
   afterAll(() => bench.close());
 
+  test("the first up of this release replaces no VM and downloads no image, and the next preview is empty", async () => {
+    const vms = structuredClone(pve.vms);
+    const changes = changesIn(await succeed(bench.up()));
+    expect(changes.filter((change) => /-vm-|\.qcow2$|^(deleted|replaced) .*-removal$/.test(change))).toEqual([]);
+    expect(pve.vms).toEqual(vms);
+    await expectAsBefore();
+    await bench.expectNoChanges();
+  });
+
   test.each([
-    ["a new name, in the first up on the old state,", { suffix: "-2" }, "deleted cluster-m1-removal"],
+    ["a new name, in an up on the old state,", { suffix: "-2" }, "deleted cluster-m1-removal"],
     ["a parent", { parent: "own:index:Site" }, "deleted cluster-2-m1-removal"],
   ])("%s leaves the VMs and the cluster as they were", async (_, how, deletion) => {
+    if (how.suffix) await importState(bench, oldState);
     const vms = structuredClone(pve.vms);
     move(bench, COMPONENTS, how);
     const changes = changesIn(await succeed(bench.up()));

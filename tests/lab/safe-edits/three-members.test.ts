@@ -36,11 +36,21 @@ needing("root")(`edits and restores of three control planes under ${method}`, ()
 
   test("the state orders the stages of an install, and a destroy's deletes", async () => {
     for (const name of MEMBERS) {
-      const [wipe, claim, prepare, etcd, controlPlane] = ["wipe", "claim", "prepare", "etcd", "control-plane"].map(
+      const [wipe, prepare, etcd, controlPlane] = ["wipe", "prepare", "etcd", "control-plane"].map(
         (step) => `${name}-${step}`,
       );
-      await expectOrder(bench, [wipe, "teardown", claim, prepare, etcd, "etcd-ready", controlPlane, "dns", "protect"]);
-      await expectOrder(bench, [prepare, `${name}-runtime`, `${name}-kubelet`, "join", `${name}-kube-proxy`, "dns"]);
+      await expectOrder(bench, [
+        wipe,
+        "teardown",
+        "stage",
+        prepare,
+        etcd,
+        "etcd-ready",
+        controlPlane,
+        "dns",
+        "protect",
+      ]);
+      await expectOrder(bench, [prepare, `${name}-runtime`, "admit", `${name}-node`, "join", "dns"]);
     }
   });
 
@@ -58,7 +68,7 @@ needing("root")(`edits and restores of three control planes under ${method}`, ()
   });
 
   test("the state orders programs that serve one host after the other", async () => {
-    for (const step of ["etcd", "control-plane", "kubelet"]) {
+    for (const step of ["etcd", "control-plane", "node"]) {
       const before = await predecessorsIn(bench);
       const steps = MEMBERS.map((name) => `${name}-${step}`);
       expect(steps.map((each) => steps.filter((other) => before(each).has(other)).length).sort()).toEqual([0, 1, 2]);

@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parse, stringify } from "yaml";
-import { CACHE } from "../../../lab/cache";
+import { CACHE } from "../../../core/supply/cache";
 import { SYSTEM } from "../../../lab/supply/system";
 import { GuestBench } from "../../support/guests";
 import { timed } from "../../support/guests/cluster";
@@ -38,10 +38,8 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
       share ${CACHE} /mnt/cache && mkdir -p /root/.cache/slipway
       ln -s /mnt/cache/{registries,releases} /root/.cache/slipway && cp -a /mnt/cache/${basename(SYSTEM)} /root/.cache/slipway
       # User-Mode Linux takes one of its host's 65,530 mappings for each scattered page, and stalls when they run out.
-      # So Node's heap is kept small, and the TypeScript is compiled by a process of its own.
+      # So Node's heap is kept small.
       printf '%s\\n' NODE_OPTIONS=--max-semi-space-size=1 MALLOC_ARENA_MAX=1 >>/etc/environment
-      (cd /home/debian/slipway && for folder in core/config core/plan components stacks/kubernetes; do
-        ${NVM}/node -e "require('./bin/typescript.js'); require('./$folder')"; done)
       sysctl -q fs.inotify.max_user_instances=128`,
     );
   });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../../../core/steps/spec";
-import { CACHE, cached, withScratch } from "../../../lab/cache";
+import { CACHE, cached, withScratch } from "../../../core/supply/cache";
 import { run } from "../../../core/supply/run";
 import { needPackages } from "../../../lab/supply/needs";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { withScratch } from "../../../lab/cache";
+import { withScratch } from "../../../core/supply/cache";
 import { publish } from "../../../lab/supply/publish";
 import { conda } from "../../../lab/supply/registries";
 import { partsOf } from "../proxmox/vms";

@@ -1,37 +1,20 @@
 import * as pulumi from "@pulumi/pulumi";
-import { nodesOf } from "../../../../core/config";
-import { nodeEndpoint } from "../../../../core/config/endpoint";
-import type { ApiEndpoint } from "../../endpoint";
-import type { HostRuntime } from "../../runtime";
 import type { Hosts } from "../../../hosts";
-import type { Membership } from "../../kubelets";
-import type { PkiAuthority } from "../../../pki";
-import { kubeconfigAt } from "../../../pki/keys";
-import { KUBECONFIG, accessStep, flannelStep } from "./render";
+import { accessStep } from "./render";
 
 export interface FlannelNetworkArgs {
   readonly hosts: Hosts;
-  readonly pki: PkiAuthority;
-  readonly runtime: HostRuntime;
-  readonly endpoint: ApiEndpoint;
-  readonly membership: Membership;
+  /** What `Kubelets.registerNodes` gives. */
+  readonly registered: pulumi.Resource;
 }
 
-/** flanneld under systemd on every node, reading the Kubernetes API. */
+/** Flannel's rights in the API. flanneld itself runs under systemd, and is one of each node's steps. */
 export class FlannelNetwork extends pulumi.ComponentResource {
-  readonly ready: readonly pulumi.Resource[];
+  readonly applied: pulumi.Resource;
 
-  constructor(name: string, args: FlannelNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { hosts, registered }: FlannelNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:FlannelNetwork", name, {}, opts);
-    const { hosts, pki, runtime, endpoint, membership } = args;
-    const { plan } = hosts;
-    const access = hosts.clusterStep(this, { ...accessStep(), after: [membership.admitted] });
-    const steps = hosts.rollOut(this, nodesOf(plan.cluster), (host) => ({
-      ...flannelStep(plan, host),
-      keyed: kubeconfigAt(KUBECONFIG, pki.keys, "flannel", nodeEndpoint(plan.cluster)),
-      after: [access, runtime.steps.get(host.name), endpoint.steps.get(host.name)],
-    }));
-    this.ready = [...steps.values()];
+    this.applied = hosts.clusterStep(this, { ...accessStep(), after: [registered] });
     this.registerOutputs();
   }
 }

@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "../../core/inspect/shell";
-import { onceApplied, requireApplied, type Prerequisite } from "../hosts/applied";
-import { slipwayCommand } from "../hosts/slipway-command";
+import { packOrder } from "../../core/steps/packed";
+import { onceApplied, requireApplied, type Prerequisite } from "./applied";
+import { slipwayCommand } from "./slipway-command";
 
 export interface Work {
   /** One of `slipway internal`. */
@@ -24,7 +25,7 @@ export function operationCommand(
   const isDue = summary.length > 0;
   const create = [slipwayCommand(verb), ...summary.map(quote)].join(" \\\n  ");
   const run = randomBytes(4).toString("hex");
-  const stdin = pulumi.output(order).apply((known) => JSON.stringify({ ...known, run }));
+  const stdin = pulumi.output(order).apply((known) => packOrder({ ...known, run }));
   const command = new local.Command(
     name,
     { ...(isDue && { create, stdin: pulumi.secret(stdin) }), addPreviousOutputInEnv: false },

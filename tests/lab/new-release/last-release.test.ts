@@ -1,9 +1,10 @@
 import { eventually } from "../../support/bench";
 import { LAST_RELEASE, installLastRelease, installThisRelease, installedSlipway } from "../../support/last-release";
-import { ADDRESS, expectWhole, methodOr, openCluster } from "../../support/layouts";
+import { ADDRESS, SERVER, expectWhole, methodOr, openCluster } from "../../support/layouts";
 import { essentialsOf, startWorkload } from "../../support/moves";
 import { needing } from "../../support/needs";
 import { changesIn, succeed } from "../../support/project";
+import { whileWriting } from "../../support/writer";
 
 const method = methodOr("kubeadm");
 
@@ -22,9 +23,13 @@ needing("root")(`a cluster that ${LAST_RELEASE} built under ${method}`, () => {
 
   test("moves to this release in one up, which replaces only certificates and wipes nothing", async () => {
     const before = await essentialsOf(bench, [ADDRESS.m1]);
-    const said = await succeed(bench.up());
+    let said;
+    // The only API server restarts for its new certificate.
+    await whileWriting(bench, { server: SERVER, what: `moving from ${LAST_RELEASE}`, limit: 120 }, async () => {
+      said = await succeed(bench.up());
+    });
     const changes = changesIn(said);
-    expect(changes).toContain("updated cluster-protect");
+    expect(changes).toEqual(expect.arrayContaining(["updated cluster-protect", "created cluster-m1-node"]));
     expect(changes.filter((change) => /^deleted .*-(wipe|teardown)$/.test(change))).toEqual([]);
     // The leaves on the hosts are signed again, to last ten years.
     expect(said.match(/ (?!tls:index:LocallySignedCert )\S+:\S+ \S+ replaced /g)).toBeNull();

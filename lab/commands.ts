@@ -1,18 +1,20 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isIPv4, type AddressInfo } from "node:net";
 import { delimiter } from "node:path";
 import { Refusal, checkStackFile, refuse, type Cluster } from "../core/config";
 import { versionsOf } from "../core/config/versions";
-import { Lab, SUDO, removeLab, requireLabHost } from "../lab/lab";
-import { MIRROR_PORT, mirrorSettings, serveMirror } from "../lab/mirror";
-import { Place } from "../lab/place";
+import { Lab, SUDO, holdNetwork, removeLab, requireLabHost } from "./lab";
+import { MIRROR_PORT, mirrorSettings, serveMirror } from "./mirror";
+import { Place } from "./place";
 import { isOnPath, runAttached, type Command } from "../core/supply/run";
-import { chooseSource, shellcheckFolder, toolsPath } from "../lab/supply";
-import { registries } from "../lab/supply/registries";
-import { stock, stockOf } from "../lab/supply/stock";
-import { LAB_VERSIONS, withLabContainerd } from "../lab/supply/versions";
+import { chooseSource, shellcheckFolder, toolsPath } from "./supply";
+import { registries } from "./supply/registries";
+import { stock, stockOf } from "./supply/stock";
+import { LAB_VERSIONS, withLabContainerd } from "./supply/versions";
 
-export const SELF: Command = [process.execPath, process.argv[1] ?? ""];
+export { withLabLogin } from "./adapt";
+
+const SELF: Command = [process.execPath, process.argv[1] ?? ""];
 
 /** Nothing can be fetched from inside the lab, so it is stocked for this folder's stacks first. */
 function labStacks(): Cluster[] {
@@ -31,7 +33,7 @@ function labStacks(): Cluster[] {
 }
 
 /** Runs commands in the lab, one after the other, until one fails. */
-export async function inLab(...commands: Command[]): Promise<boolean> {
+async function inLab(...commands: Command[]): Promise<boolean> {
   const stacks = labStacks();
   const lab = await Lab.open(
     new Place(),
@@ -48,6 +50,17 @@ export async function inLab(...commands: Command[]): Promise<boolean> {
     await lab.leave();
   }
 }
+
+/** Runs this `slipway` command again in the folder's lab. Tells whether there is one that it has not tried yet. */
+export async function repeatInLab(): Promise<boolean> {
+  const place = new Place();
+  if (place.isEntered || !existsSync(place.folder)) return false;
+  console.error("Using this folder's lab.");
+  await inLab([...SELF, ...process.argv.slice(2)]);
+  return true;
+}
+
+export const network = (id: string, root: string): Promise<void> => holdNetwork(new Place(id), root);
 
 export async function start(): Promise<void> {
   requireLabHost();

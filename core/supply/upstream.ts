@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { artifactsOf, kubernetesArtifact, type Artifact } from "../../core/supply/artifacts";
-import { sumIn } from "../../core/supply/sums";
-import { messageOf, refuse } from "../../core/config";
-import type { Versions } from "../../core/config/versions";
-import { dependencies } from "../../package.json";
-import { CACHE, cached, withScratch } from "../cache";
-import { run } from "../../core/supply/run";
+import { artifactsOf, kubernetesArtifact, type Artifact } from "./artifacts";
+import { sumIn } from "./sums";
+import { messageOf, refuse } from "../config";
+import type { Versions } from "../config/versions";
+import { dependencies } from "slipway/package.json";
+import { CACHE, cached, withScratch } from "./cache";
+import { run } from "./run";
 import { ARCHITECTURE, CRANE_VERSION, HELM_VERSION, KUBERNETES_PROGRAMS, type Component, type Source } from "./source";
 
 export type Download = (url: string) => Promise<Buffer>;

@@ -1,8 +1,8 @@
-import type { Versions } from "../../core/config/versions";
+import type { Versions } from "../config/versions";
 
 export type Component = Exclude<keyof Versions, "calico" | "pause">;
 
-/** Where the lab gets its programs. Each method gives a folder that holds them under their usual names. */
+/** Where a bundle and the lab get their programs. Each method gives a folder that holds them under their usual names. */
 export interface Source {
   readonly name: "upstream" | "registries";
   pulumi(): Promise<string>;
