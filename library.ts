@@ -1,5 +1,5 @@
 /** What a Pulumi program of your own can import. docs/library.md shows how. */
-export type { KubernetesClusterArgs, OpenShiftClusterArgs } from "./stacks/args";
+export type { KubernetesClusterArgs, OpenShiftClusterArgs } from "./stacks/arg-types";
 export { KubernetesCluster, OpenShiftCluster } from "./stacks/clusters";
 
 export * from "./components";

@@ -28,7 +28,7 @@ const isSecret = (value: unknown): value is { plaintext: string } =>
 const revealed = (json: string): unknown =>
   JSON.parse(json, (_, value: unknown) => (isSecret(value) ? revealed(value.plaintext) : value));
 
-/** The hosts know better than the backup what has happened since. */
+/** The cluster may have been upgraded or rotated since the backup, which the control planes have recorded. */
 async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<ClusterRecord> {
   const { inspections } = await lookAt({ ...stack, record });
   const foreign = stack.cluster.hosts.flatMap((host) => {
@@ -36,15 +36,15 @@ async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<Clust
     return (facts && ownershipProblem(host, facts, record.clusterId)) ?? [];
   });
   if (foreign.length > 0) throw new Refusal(foreign);
-  const settled = allFacts(inspections).flatMap((facts) => facts.settled ?? []);
-  const newer = settled.find(({ generation }) => generation !== record.generation);
+  const immutable = allFacts(inspections).flatMap((facts) => facts.immutable ?? []);
+  const newer = immutable.find(({ generation }) => generation !== record.generation);
   if (newer) {
     const what = `it has CAs of generation ${record.generation}, but the cluster has ${newer.generation}`;
     refuse("the backup", what, "Give one that was taken after the rotation");
   }
   const claimed = allFacts(inspections).filter((facts) => facts.ownerFile).length;
   console.log(`${claimed} of ${stack.cluster.hosts.length} hosts belong to cluster ${record.clusterId}.`);
-  return { ...record, versions: settled[0]?.versions ?? record.versions };
+  return { ...record, versions: immutable[0]?.versions ?? record.versions };
 }
 
 /** The state is encrypted anew on import, for the passphrase or key service that the stack has now. */

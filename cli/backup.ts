@@ -12,10 +12,10 @@ import { isWholeSnapshot, passphraseOf, writeBackup, type PassphraseOptions } fr
 import { withPrivateFolder } from "./scratch";
 import { lookAt, pulumi, requireCluster, withStack, type Stack, type StackOptions } from "./stack";
 
-const MARK = "@slipway file\n";
+const DELIMITER = "@slipway file\n";
 
 /** A login may print a banner first. */
-async function* afterMark(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+async function* afterDelimiter(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   let before: Buffer | undefined = Buffer.alloc(0);
   for await (const chunk of chunks) {
     if (before === undefined) {
@@ -23,18 +23,18 @@ async function* afterMark(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> 
       continue;
     }
     before = Buffer.concat([before, chunk]);
-    if (!before.includes(MARK)) continue;
-    yield before.subarray(before.indexOf(MARK) + MARK.length);
+    if (!before.includes(DELIMITER)) continue;
+    yield before.subarray(before.indexOf(DELIMITER) + DELIMITER.length);
     before = undefined;
   }
 }
 
 async function download(route: Route, path: string, target: string): Promise<void> {
   await withSession(route, async (session) => {
-    const channel = await session.start(asRoot(route, scriptFromInput([MARK, path])));
+    const channel = await session.start(asRoot(route, scriptFromInput([DELIMITER, path])));
     channel.stderr.resume();
     channel.end(rootInput(route, 'printf %s "$1"; cat "$2"'));
-    await pipeline(channel, afterMark, createWriteStream(target));
+    await pipeline(channel, afterDelimiter, createWriteStream(target));
   });
 }
 

@@ -40,7 +40,7 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
 export async function internal(verb: string, values: string[]): Promise<void> {
   const action = VERBS[verb];
   if (action === undefined) throw new Error(`This Slipway does not know "${verb}". Upgrade it.`);
-  // With Pulumi gone nobody reads this, and the next run must not meet a second operation.
+  // If Pulumi is killed its pipe closes. The operation then ends too, or it would run beside that of the next run.
   if (/^(errand|openshift-)/.test(verb)) process.stdout.on("error", () => process.exit(1));
   await action(...values);
   // The program looks for this in an operation's output, to know that Pulumi did not leave the operation out.

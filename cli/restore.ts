@@ -105,7 +105,8 @@ async function withPresentVms(stack: Stack): Promise<Stack> {
   if (proxmox.provider !== "proxmox" || record === undefined) return stack;
   try {
     const facts = await inspectProxmox(cluster, proxmox, record);
-    return { ...stack, record: withoutOldHostKeys(record, ownVms({ facts, record, clusterId: record.clusterId })) };
+    const vms = ownVms({ facts, record, clusterId: record.clusterId });
+    return { ...stack, record: withoutOldHostKeys(record, (host) => vms.get(host)?.instanceId) };
   } catch (error) {
     // VMs that answer are all that a restore needs.
     console.error(`warning: ${messageOf(error)}`);

@@ -7,6 +7,6 @@ export async function ifKnown<T>(value: pulumi.Output<T>): Promise<T | undefined
 }
 
 /** Resolves once this run has made or updated all of them. */
-export async function settled(resources: readonly pulumi.CustomResource[]): Promise<void> {
+export async function whenApplied(resources: readonly pulumi.CustomResource[]): Promise<void> {
   await ifKnown(pulumi.all(resources.map(({ id }) => id)));
 }

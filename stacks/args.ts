@@ -1,29 +1,9 @@
-/** A cluster's args: the keys of a stack file, any of which may be another resource's output. */
+/** Turns a cluster's args into plain keys, since the plan cannot be made of outputs. */
 import * as pulumi from "@pulumi/pulumi";
 import { ifKnown } from "../components/outputs";
-import { keyName, refuseIfAny, type Path, type Problem, type Taint } from "../core/config";
+import { keyName, refuseIfAny, type Path, type Problem } from "../core/config";
 import { isMapping } from "../core/config/parse";
-import type { StackKeys } from "../core/config/schema";
 import { staysEncrypted } from "../core/config/secrets";
-
-/** Every key may be left out, as in a stack file. */
-type Given<T> = T extends Taint
-  ? Taint | string
-  : T extends readonly (infer Item)[]
-    ? readonly pulumi.Input<Given<Item>>[]
-    : T extends object
-      ? {
-          readonly [Key in keyof T]?: unknown extends T[Key]
-            ? unknown
-            : pulumi.Input<Given<Exclude<T[Key], undefined>>>;
-        }
-      : T;
-
-type SharedKeys = "hosts" | "ssh" | "network" | "machines" | "downloads" | "protect" | "allowRemoval";
-type KubernetesKeys = "kubernetes" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
-
-export type KubernetesClusterArgs = Given<Pick<StackKeys, SharedKeys | KubernetesKeys>>;
-export type OpenShiftClusterArgs = Given<Pick<StackKeys, SharedKeys | "openshift" | "infra">>;
 
 type Tree = Readonly<Record<string, unknown>>;
 

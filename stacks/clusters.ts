@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Hosts } from "../components";
 import { failRunIfAny } from "../components/hosts/applied";
 import { refuse } from "../core/config";
-import type { KubernetesClusterArgs, OpenShiftClusterArgs } from "./args";
+import type { KubernetesClusterArgs, OpenShiftClusterArgs } from "./arg-types";
 import { ClusterComponent } from "./cluster-component";
 import { kubernetes, type Outputs } from "./kubernetes";
 import { openshift, type OpenShiftOutputs } from "./openshift";

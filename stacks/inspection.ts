@@ -16,7 +16,11 @@ export async function inspectHosts(
   record: SiteRecord | undefined,
   { sourcesOf }: Context,
 ): Promise<Survey> {
-  const survey = await inspect(cluster, record && vms ? withoutOldHostKeys(record, vms.places) : record, absent);
+  const survey = await inspect(
+    cluster,
+    record && vms ? withoutOldHostKeys(record, (host) => vms.places.get(host)?.birth) : record,
+    absent,
+  );
   const [inspections, routes] = [new Map(survey.inspections), new Map(survey.routes)];
   const awaited = cluster.hosts.map(async (host) => {
     const route = routes.get(host.name);

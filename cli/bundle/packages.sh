@@ -21,7 +21,7 @@ gather_debs() {
     options+=(-o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-)
   fi
   apt-get "${options[@]}" update
-  # A host needs it only where its kernel has AppArmor on.
+  # A host needs AppArmor's parser only where its kernel has AppArmor on.
   if apt-cache "${options[@]}" show apparmor 2>/dev/null | grep '^Filename' >/dev/null; then debs+=(apparmor); fi
   apt-get "${options[@]}" --yes --download-only --no-install-recommends install "${debs[@]}"
   for file in "$work"/cache/archives/*.deb; do

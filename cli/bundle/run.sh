@@ -3,23 +3,23 @@
 # With no command it runs pulumi up on that stack.
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
-# Some drives keep no modes.
+# A drive with FAT or exFAT loses the executable bit.
 [[ -x $bundle/bin/pulumi ]] || chmod +x "$bundle"/bin/*
 
 # A project that has packages of its own keeps them.
-sum=$(sha256sum <"$bundle/slipway.tar.gz" | cut -c -64) mark=.slipway-bundle
-if [[ ! -e node_modules || -e $mark && $(<"$mark") != "$sum" ]]; then
+sum=$(sha256sum <"$bundle/slipway.tar.gz" | cut -c -64) unpacked=.slipway-bundle
+if [[ ! -e node_modules || -e $unpacked && $(<"$unpacked") != "$sum" ]]; then
   if ! grep -qF "$sum" "$bundle/lock.json"; then
     echo "$bundle/slipway.tar.gz is damaged. Copy it again from where the bundle was made." >&2
     exit 1
   fi
   echo "Unpacking Slipway..." >&2
-  : >"$mark"
+  : >"$unpacked"
   rm -rf node_modules
   tar --extract --no-same-owner --skip-old-files --file "$bundle/slipway.tar.gz"
   mkdir node_modules/.bin
   ln -s ../slipway/bin/slipway.js node_modules/.bin/slipway
-  echo "$sum" >"$mark"
+  echo "$sum" >"$unpacked"
 fi
 
 PATH=$bundle/bin:$PWD/node_modules/.bin:$PATH

@@ -6,6 +6,7 @@ import { sequenceOf, stagedFor } from "../../core/steps/sequence";
 import type { Payload } from "../../core/steps/spec";
 import { noProxy } from "../../core/supply/artifacts";
 import { carriedTo } from "../../core/supply/bundle/carried";
+import { ifKnown } from "../outputs";
 import { onceApplied } from "./applied";
 import { ClaimedHosts, type ClaimedHostsArgs } from "./claimed";
 import { slipwayCommand } from "./slipway-command";
@@ -33,7 +34,7 @@ export class Hosts extends ClaimedHosts<Plan> {
   constructor(prefix: string, args: HostsArgs, opts?: pulumi.ComponentResourceOptions) {
     const { plan, steps } = args;
     const filesOf: ClaimedHostsArgs<Plan>["filesOf"] = (host) => ({
-      staged: stagedOf(isNode(host) ? steps.ofNode(host) : []),
+      staged: stagedOf([steps.on(host, "prepare"), ...(isNode(host) ? steps.ofNode(host) : [])]),
       carried: carriedTo(plan, host),
     });
     super(prefix, { ...args, filesOf, noProxy: noProxy(plan.cluster) }, opts);
@@ -56,7 +57,9 @@ export class Hosts extends ClaimedHosts<Plan> {
     }));
     const { command, input } = sequenceOf(this.plan, host, this.routeOf(host), own, parts);
     const secrets = pulumi.all(parts.map(({ step, invocation }) => this.secretsOf(step, invocation)));
-    const stdin = (secrets as pulumi.Output<Payload[]>).apply(input);
+    const text = (secrets as pulumi.Output<Payload[]>).apply(input);
+    // The stage has waited for the certificates already, and to list them as each node's dependencies would swell the state.
+    const stdin = pulumi.output(ifKnown(text).then((known) => known ?? text));
     return this.declare(parent, `${host.name}-${own.name}`, host, { create: command, stdin, after: own.after });
   }
 

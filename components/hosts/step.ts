@@ -18,9 +18,9 @@ export interface Step extends StepSpec {
 export type Steps = ReadonlyMap<string, pulumi.Resource>;
 
 export type NodeStepName = "runtime" | "endpoint" | "flannel" | "kubelet" | "kube-proxy";
-export type StepName = NodeStepName | "etcd" | "control-plane" | "admit" | "join";
+export type StepName = NodeStepName | "prepare" | "etcd" | "control-plane" | "admit" | "join";
 
-/** The steps that both the run and a rotation of the CAs take. */
+/** The steps that are needed before their stage is declared: for the staged files, and for a rotation of the CAs. */
 export interface ClusterSteps {
   on(host: Host, name: StepName): Step;
   /** Those that a node's one Command runs, in order. A control plane runs the others before there is an API. */

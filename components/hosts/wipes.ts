@@ -1,5 +1,6 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
+import { packStoredOrder } from "../../core/steps/packed";
 import type { WipeOrder } from "../../core/steps/wipe";
 import { onceApplied, type Prerequisite } from "./applied";
 import { slipwayCommand } from "./slipway-command";
@@ -15,19 +16,13 @@ export function declareWipes(
   after: (name: string) => readonly Prerequisite[],
   parent: pulumi.Resource,
 ): pulumi.Resource {
-  const onDelete = (
-    name: string,
-    verb: string,
-    some: WipeOrder["hosts"],
-    earlier: readonly Prerequisite[],
-  ): pulumi.Resource => {
-    const inputs = {
-      delete: slipwayCommand(verb),
-      stdin: pulumi.secret(JSON.stringify({ clusterId, hosts: some } satisfies WipeOrder)),
-      addPreviousOutputInEnv: false,
-    };
+  const onDelete = (name: string, verb: string, order: string, earlier: readonly Prerequisite[]): pulumi.Resource => {
+    const inputs = { delete: slipwayCommand(verb), stdin: pulumi.secret(order), addPreviousOutputInEnv: false };
     return new local.Command(`${prefix}-${name}`, inputs, { parent, dependsOn: onceApplied(earlier) });
   };
-  const wipes = hosts.map((host) => onDelete(`${host.name}-wipe`, "wipe", [host], after(host.name)));
-  return onDelete("teardown", "release", hosts, wipes);
+  const wipes = hosts.map((host) => {
+    const order: WipeOrder = { clusterId, hosts: [host] };
+    return onDelete(`${host.name}-wipe`, "wipe", JSON.stringify(order), after(host.name));
+  });
+  return onDelete("teardown", "release", packStoredOrder({ clusterId, hosts } satisfies WipeOrder), wipes);
 }

@@ -13,11 +13,12 @@ import { controlPlaneStep } from "./control-plane/render";
 import { controlPlaneSecrets } from "./control-plane/secrets";
 import { endpointStep } from "./endpoint/render";
 import { memberSecrets, memberStep } from "./etcd/render";
-import { admitStep } from "./kubelets/admission";
+import { registerNodesStep } from "./kubelets/register-nodes";
 import { kubeletStep } from "./kubelets/render";
 import { kubeletSecrets, tokensOf } from "./kubelets/secrets";
 import { KUBECONFIG as FLANNEL_KUBECONFIG, flannelStep } from "./network/flannel/render";
 import { containerdSecrets } from "./runtime/containerd";
+import { prepareStep } from "./runtime/prepare";
 import { runtimeStep } from "./runtime/render";
 import { KUBECONFIG as PROXY_KUBECONFIG, kubeProxyStep } from "./services/kube-proxy";
 
@@ -49,12 +50,13 @@ export function stepsOf(
       .apply(([ca, pair]) => ({ files: memberSecrets(ca, pair) }));
 
   const table: Record<StepName, (host: Host) => Step> = {
+    prepare: (host) => prepareStep(plan, host),
     etcd: (host) => ({ ...memberStep(plan, host), keyed: { keys, secrets: (given) => ofMember(host, given) } }),
     "control-plane": (host) => ({
       ...controlPlaneStep(plan, host),
       keyed: { keys, secrets: (given) => controlPlaneSecrets(cluster, host, given, serviceAccountKey, encryptionKey) },
     }),
-    admit: () => ({ ...admitStep(plan), secrets: (joiners) => tokensOf(joiners, tokenSecret) }),
+    admit: () => ({ ...registerNodesStep(plan), secrets: (joiners) => tokensOf(joiners, tokenSecret) }),
     runtime: (host) => ({ ...runtimeStep(plan, host), secrets: () => containerdSecrets(cluster) }),
     endpoint: (host) => endpointStep(cluster, host),
     flannel: (host) => ({ ...flannelStep(plan, host), keyed: ofFlannel }),

@@ -59,6 +59,8 @@ export function upgradeCalls(plan: Plan, from: Host): Waves {
   const { cluster, versions, upgrade } = plan;
   const { containerd, runc } = artifactsOf(versions);
   const settings = {
+    // Hosts list the files that it has replaced under this name.
+    step: "swap",
     kubernetes: versions.kubernetes,
     containerd: versions.containerd,
     ...downloadSettings(cluster, [containerd, runc, programArtifact(cluster, "kubelet")]),
@@ -66,7 +68,7 @@ export function upgradeCalls(plan: Plan, from: Host): Waves {
   const behind = cluster.hosts.filter(({ name }) => upgrade.nodes.includes(name));
   return orderFor(plan, behind, "kubelet").waves.map((wave) =>
     wave.map(({ name }) =>
-      whileDrained(cluster, from, name, [{ host: name, script: "swap", settings, doing: `Upgrading ${name}` }]),
+      whileDrained(cluster, from, name, [{ host: name, script: "upgrade-node", settings, doing: `Upgrading ${name}` }]),
     ),
   );
 }

@@ -8,19 +8,19 @@ look() { found=$(field '{.metadata.name}') && ready=$(field '{.status.conditions
 
 serves() { look && [[ $ready == True ]] && kube get --raw "/api/v1/nodes/$target/proxy/healthz" --request-timeout=5s; }
 
-# A node that has just died is Ready for another minute.
+# Kubernetes shows a node that has just died as Ready for another minute.
 is_alive_or_dead() { serves || { look && [[ $ready != True ]]; }; }
 
-# The mark and the cordon are one write, so a run that is killed cannot leave a cordon that nobody will lift.
+# The annotation and the cordon are one write, so a run that is killed cannot leave a cordon that nobody will lift.
 cordon() {
   [[ -n $(field '{.spec.unschedulable}') ]] ||
     kube patch node "$target" -p '{"metadata":{"annotations":{"slipway/cordoned":"true"}},"spec":{"unschedulable":true}}'
 }
 
 uncordon() {
-  local mark
-  mark=$(field '{.metadata.annotations.slipway/cordoned}') || return
-  [[ -z $mark ]] || kube patch node "$target" -p '{"metadata":{"annotations":{"slipway/cordoned":null}},"spec":{"unschedulable":null}}'
+  local annotation
+  annotation=$(field '{.metadata.annotations.slipway/cordoned}') || return
+  [[ -z $annotation ]] || kube patch node "$target" -p '{"metadata":{"annotations":{"slipway/cordoned":null}},"spec":{"unschedulable":null}}'
 }
 
 blocking_budgets() {
@@ -37,9 +37,9 @@ blocking_budgets() {
 drain() {
   local options=(--ignore-daemonsets --delete-emptydir-data "--timeout=${setting[timeout]}") budgets
   wait_for 180 "the kubelet of $target to answer, or its node to be NotReady" "" is_alive_or_dead
-  # Until then Services would go on sending to evicted pods.
+  # Without a controller manager no EndpointSlice is updated, and Services would go on sending to evicted pods.
   wait_for 120 "a controller manager to lead" "" controllers_work
-  # Nothing will ever confirm that a dead node's pods have ended.
+  # A dead node's kubelet never confirms that its pods have ended, so kubectl must not wait for that.
   [[ $ready == True ]] || options+=(--disable-eviction --skip-wait-for-delete-timeout=1)
   if [[ $ready != True || -n ${setting[force]:-} ]]; then options+=(--force); fi
   wait_for 60 "the API to cordon $target" "" cordon

@@ -51,7 +51,7 @@ restart_pods_of() {
     wait_for "${setting[seconds]}" "the pod $namespace/$name to be evicted, which a disruption budget may block" "" is_evicted
     [[ $controller != "$uid" ]] || continue
     (wait_for "${setting[seconds]}" "a new pod" "" is_replaced) &>/dev/null && continue
-    # With none left to protect, the controller may be a Job that has ended meanwhile.
+    # A controller with no running pod left may be a Job that has finished, and no successor will come.
     has_old_pods || return 0
     fail "no Ready pod has taken the place of $namespace/$name, so the other pods of its controller were left running."
   done < <(grep "^$controller " "$pods")

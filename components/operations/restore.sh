@@ -22,7 +22,7 @@ case ${setting[action]} in
     ;;
   await)
     wait_for 300 "etcd to be healthy" etcd.service is_healthy 127.0.0.1
-    # A snapshot holds the alarms of its time.
+    # etcd's alarms are part of a snapshot, and an old NOSPACE would keep the restored cluster read-only.
     wait_for 60 "etcd to drop its alarms" etcd.service etcd_at 127.0.0.1 alarm disarm
     ;;
   resume)
@@ -39,10 +39,10 @@ case ${setting[action]} in
     done
     ;;
   dns)
-    # Its watches back off while the API is away, and it would go on answering for the cluster as it was.
+    # CoreDNS's watches back off while the API is away, and it would go on answering for the cluster as it was.
     [[ -n $(kube get deployment coredns -n kube-system --ignore-not-found -o 'jsonpath={.status.readyReplicas}') ]] || exit 0
     kube rollout restart deployment/coredns -n kube-system
-    # The nodes that it needs may be away, and the restore stands without them.
+    # CoreDNS's nodes may be away, which must not fail a restore that has worked.
     kube rollout status deployment/coredns -n kube-system --timeout=120s --request-timeout=0 || true
     ;;
 esac

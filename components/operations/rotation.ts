@@ -63,19 +63,19 @@ export function rotationCalls(hosts: Hosts, next: Keys, kept?: KeptKeys): pulumi
       [replay("join", primaryControlPlane, undefined, namesOf(wave))],
     ]),
   ];
-  const mark = (state: string, doing: string): Wave =>
+  const recordStage = (state: string, doing: string): Wave =>
     withRole(cluster, "control-plane").map(({ name }) => [
       {
         host: name,
-        script: "mark-rotation",
-        settings: { mark: `${cluster.pki.generation} ${state}` },
+        script: "record-rotation",
+        settings: { stage: `${cluster.pki.generation} ${state}` },
         doing: name === primaryControlPlane.name ? doing : undefined,
       },
     ]);
   const { drainTimeout, deleteUnmanagedPods } = cluster.upgrade;
   const eviction = { seconds: String(secondsOf(drainTimeout)), force: deleteUnmanagedPods ? "yes" : undefined };
   return pulumi.output([
-    mark("begun", "Stage 1 of 3: trusting both the old and the new CAs"),
+    recordStage("begun", "Stage 1 of 3: trusting both the old and the new CAs"),
     ...stage(old.alsoTrusting(next)),
     [
       [
@@ -87,8 +87,8 @@ export function rotationCalls(hosts: Hosts, next: Keys, kept?: KeptKeys): pulumi
         },
       ],
     ],
-    mark("begun", "Stage 2 of 3: switching to certificates from the new CAs"),
+    recordStage("begun", "Stage 2 of 3: switching to certificates from the new CAs"),
     ...stage(next.alsoTrusting(old), "rejoin"),
-    mark("switched", "Stage 3 of 3: dropping the old CAs"),
+    recordStage("switched", "Stage 3 of 3: dropping the old CAs"),
   ]) as pulumi.Output<Waves>;
 }

@@ -7,7 +7,7 @@ import { sha256 } from "../../core/steps/spec";
 import { newKey } from "./issue";
 
 /** Stands for the ID in the preview of a stack that has none yet. No host's owner file can hold it. */
-const UNBORN = "(new)";
+const NO_ID_YET = "(new)";
 
 /**
  * The stack's first resource, which outlives a failed first run. The cluster ID comes from its public half, and every
@@ -29,7 +29,7 @@ export class ClusterIdentity extends pulumi.ComponentResource {
   async clusterId(): Promise<string> {
     const publicKey = await ifKnown(this.key.publicKeyPem);
     if (publicKey !== undefined) return sha256(publicKey).slice(0, 12);
-    if (pulumi.runtime.isDryRun()) return UNBORN;
+    if (pulumi.runtime.isDryRun()) return NO_ID_YET;
     return refuse(`${this.prefix}-identity`, "this run has not made it", "Run pulumi up without --target or --exclude");
   }
 

@@ -1,6 +1,12 @@
-import type { ExternalCluster } from "./applications";
-import type { Cluster } from "./cluster";
-import type { OpenShiftCluster } from "./openshift";
+import type { Applications } from "./application-settings";
+import type { Cluster, Downloads } from "./cluster";
+import type { Infra, OpenShiftCluster } from "./openshift-settings";
+
+export interface ExternalCluster extends Applications {
+  readonly externalCluster: { readonly kubeconfig: string; readonly context?: string };
+  readonly downloads: Downloads;
+  readonly infra?: Infra;
+}
 
 /** One whose hosts are in the stack file. */
 export type BuiltCluster = Cluster | OpenShiftCluster;

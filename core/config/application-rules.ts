@@ -1,4 +1,4 @@
-import type { ExternalCluster } from "./applications";
+import type { ExternalCluster } from "./any-cluster";
 import { nodesOf, type Cluster } from "./cluster";
 import type { Parsed } from "./parse";
 import { keyProblem as problem, type Problem } from "./problems";

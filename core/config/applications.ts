@@ -2,17 +2,9 @@
 import { parse } from "yaml";
 import { z } from "zod";
 import type { Applications, ExternalRegistry, InternalRegistry } from "./application-settings";
-import type { Downloads } from "./cluster";
 import { certificates, pathValue, textOrFile } from "./files";
-import type { Infra } from "./openshift";
 import { named, section } from "./sections";
 import * as is from "./values";
-
-export interface ExternalCluster extends Applications {
-  readonly externalCluster: { readonly kubeconfig: string; readonly context?: string };
-  readonly downloads: Downloads;
-  readonly infra?: Infra;
-}
 
 export const REGISTRY_IMAGE = "docker.io/library/registry:3.0.0";
 export const REGISTRY_NAMESPACE = "slipway-registry";

@@ -1,7 +1,8 @@
 import { isPrivate, overlap, prefixLength } from "./addresses";
 import { withRole, type Role } from "./cluster";
 import { OPENSHIFT_SIZES } from "./machines";
-import { bootingAs, fullName, ignitionOf, machinesOf, releaseMinor, type OpenShiftCluster } from "./openshift";
+import { bootingAs, fullName, ignitionOf, machinesOf, releaseMinor } from "./openshift";
+import type { OpenShiftCluster } from "./openshift-settings";
 import type { Parsed } from "./parse";
 import { keyProblem as problem, type Problem } from "./problems";
 import { siteProblems } from "./site-rules";

@@ -2,29 +2,9 @@
 import { z } from "zod";
 import { withRole, type Host, type Site } from "./cluster";
 import { certificates, textOrFile } from "./files";
+import type { Infra, OpenShiftCluster } from "./openshift-settings";
 import { named, section } from "./sections";
 import * as is from "./values";
-
-export interface Infra {
-  /** As the cluster names them. */
-  readonly nodes: readonly string[];
-  readonly defaultNodeSelector: boolean;
-  readonly timeoutMinutes: number;
-}
-
-export interface OpenShift extends Omit<Keys, "version" | "name" | "baseDomain" | "pullSecret"> {
-  readonly version: string;
-  readonly name: string;
-  readonly baseDomain: string;
-  readonly pullSecret: string;
-  readonly mastersSchedulable: boolean;
-}
-
-export interface OpenShiftCluster extends Site {
-  readonly openshift: OpenShift;
-  /** Set if any host has the role. */
-  readonly infra?: Infra;
-}
 
 /** OKD needs no account, but its installer insists on some login. */
 const OKD_PULL_SECRET = JSON.stringify({ auths: { fake: { auth: btoa("id:pass") } } });

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
-import { keyName, type Path, type Problem } from "./problems";
+import { keyName, type IsBroken, type Path, type Problem } from "./problems";
 import { stackSchema, type StackKeys } from "./schema";
 import { isSecret } from "./secrets";
 
@@ -84,9 +84,6 @@ function problemsOf(issue: z.core.$ZodIssue, input: unknown): { path: Path; prob
   const what = isBadKey ? "this name cannot be used" : `${shown(valueAt(input, issue.path), issue.path)} is not valid`;
   return [{ path: issue.path, problem: { where: keyName(issue.path), what, fix: issue.message } }];
 }
-
-/** Whether a value at, above or below this key was refused, so that a rule on it would only repeat the news. */
-export type IsBroken = (key: string) => boolean;
 
 export interface Parsed {
   readonly keys: StackKeys;

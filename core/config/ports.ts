@@ -1,6 +1,6 @@
 import { isNode, type Cluster, type Host } from "./cluster";
 import { NODE_PROXY_PORT, apiServerPort, endpointPort } from "./endpoint";
-import type { OpenShiftCluster } from "./openshift";
+import type { OpenShiftCluster } from "./openshift-settings";
 
 export const WEB_PORT = 8080;
 

@@ -43,3 +43,6 @@ export function keyName(path: Path): string {
   const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
   return `slipway:${steps.join("").slice(1)}`;
 }
+
+/** Whether a value at, above or below this key was refused, so that a rule on it would only repeat the news. */
+export type IsBroken = (key: string) => boolean;

@@ -4,9 +4,8 @@ import { apiServerProblems } from "./api-server-rules";
 import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type Host, type KeyPair } from "./cluster";
 import { flagProblems } from "./flags";
 import { kubeletProblems } from "./kubelet-config";
-import type { IsBroken } from "./parse";
 import { listenersOf } from "./ports";
-import { keyProblem as problem, type Problem } from "./problems";
+import { keyProblem as problem, type Problem, type IsBroken } from "./problems";
 import { SECRET } from "./secrets";
 import { siteProblems } from "./site-rules";
 

@@ -2,8 +2,7 @@
 import { broadcastAddress, contains, networkAddress } from "./addresses";
 import type { Site } from "./cluster";
 import { vmProblems } from "./machines";
-import type { IsBroken } from "./parse";
-import { keyProblem as problem, type Problem } from "./problems";
+import { keyProblem as problem, type Problem, type IsBroken } from "./problems";
 
 function* distinctHosts({ hosts }: Site, virtualIp?: string): Iterable<Problem> {
   const byAddress = new Map<string, string>();

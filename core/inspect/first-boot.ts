@@ -14,7 +14,7 @@ const AWAIT_CLOUD_INIT = `grep -qi "$1" /sys/class/net/*/address || exit ${OTHER
 ! command -v cloud-init || timeout ${BOOT_SECONDS} cloud-init status --wait
 exit 0`;
 
-/** It sends nothing. A firewall may accept a connection for an empty address, so only a banner counts. */
+/** Tells whether sshd answers there, and sends nothing. A firewall may accept a connection for an empty address, so only a banner counts. */
 export async function answersSsh(address: string): Promise<boolean> {
   const socket = connect(22, address);
   const [banner] = await once(socket, "data", { signal: AbortSignal.timeout(2000) }).catch(() => []);

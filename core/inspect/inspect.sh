@@ -198,12 +198,12 @@ membership() {
   fact service-account-key "$(sed -n '/BEGIN PUBLIC KEY/,/END PUBLIC KEY/{//!p}' /etc/kubernetes/pki/sa.pub | tr -d '\n')"
   find "$state/owned" -type f -printf '%f\n' | facts begun
   (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed
-  [[ -s $state/settled.json ]] && fact settled "$(tr -d '\n' <"$state/settled.json")"
+  [[ -s $state/settled.json ]] && fact commitments "$(tr -d '\n' <"$state/settled.json")"
   [[ -e $state/last-backup ]] && fact backup "$(stat -c %Y "$state/last-backup")"
   [[ -e $state/seed.db ]] && fact etcd-seed
   [[ -e /etc/haproxy/slipway.cfg ]] && fact node-proxy
   has_content "$data_dir/etcd/member/wal" && fact etcd-data
-  cat /etc/etcd/{first-start,started}.env | sed -n 's/^ETCD_INITIAL_CLUSTER=//p' | facts etcd-founders
+  cat /etc/etcd/{first-start,started}.env | sed -n 's/^ETCD_INITIAL_CLUSTER=//p' | facts etcd-initial-cluster
   ask --no-fail -o /dev/null "$(sed -n 's/^ *server: //p' /etc/kubernetes/kubelet.conf)/livez" && fact reaches-api
   certificates
   [[ ! -e $state/owned/etcd ]] || etcd_member

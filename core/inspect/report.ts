@@ -1,7 +1,16 @@
 import { X509Certificate, createPublicKey } from "node:crypto";
 import { IPv4 } from "ipaddr.js";
 import type { Text } from "../config";
-import type { BastionFacts, ClusterNode, Facts, OwnerFile, Member, Settled, Socket, StepFacts } from "../plan";
+import type {
+  BastionFacts,
+  ClusterNode,
+  Facts,
+  OwnerFile,
+  Member,
+  ImmutableSettings,
+  Socket,
+  StepFacts,
+} from "../plan";
 
 /** The words of each line that `inspect.sh` printed, by the kind of fact. */
 class Report {
@@ -88,14 +97,14 @@ function members(report: Report): Member[] | undefined {
 
 function nodes(report: Report): ClusterNode[] | undefined {
   if (!report.has("api")) return undefined;
-  return report.rows("node").map(([name = "", version = "", ...marks]) => ({
+  return report.rows("node").map(([name = "", version = "", ...words]) => ({
     name,
     version,
-    ready: marks.includes("ready"),
-    ours: marks.includes("slipway/taints"),
-    cordoned: marks.includes("slipway/cordoned")
+    ready: words.includes("ready"),
+    ours: words.includes("slipway/taints"),
+    cordoned: words.includes("slipway/cordoned")
       ? "by-slipway"
-      : marks.includes("unschedulable")
+      : words.includes("unschedulable")
         ? "by-others"
         : undefined,
   }));
@@ -146,7 +155,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
   if (!report.has("end")) return undefined;
   const [id = "unknown", version = "", ...like] = report.rows("os")[0] ?? [];
   const time = Number(report.one("time"));
-  const settled = report.one("settled");
+  const immutable = report.one("immutable");
   const ends = certificates(report);
   const kubeletEnds = Object.entries(ends).flatMap(([path, end]) => (path.startsWith("/var/lib/kubelet/") ? end : []));
   const [generation, stage] = report.rows("rotation")[0] ?? [];
@@ -174,10 +183,10 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     foreignContainerd: report.one("containerd") as Facts["foreignContainerd"],
     ownerFile: ownerFile(report),
     machineProvider: report.one("maker"),
-    settled: settled === undefined ? undefined : (JSON.parse(settled) as Settled),
+    immutable: immutable === undefined ? undefined : (JSON.parse(immutable) as ImmutableSettings),
     steps: steps(report),
     etcdHasData: report.has("etcd-data"),
-    etcdFounders: report.one("etcd-founders"),
+    etcdInitialCluster: report.one("etcd-initial-cluster"),
     etcdMembers: members(report),
     etcdAlarm: report.one("etcd-alarm"),
     etcdSeed: report.has("etcd-seed"),

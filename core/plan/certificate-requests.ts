@@ -1,4 +1,4 @@
-/** Which of an OpenShift node's two certificate requests may be approved. The inventory stands in for Machines. */
+/** Which of an OpenShift node's two certificate requests may be approved. With no Machine objects to check against, it goes by the stack's hosts. */
 import { Pkcs10CertificateRequest, SubjectAlternativeNameExtension } from "@peculiar/x509";
 
 export interface CertificateRequest {

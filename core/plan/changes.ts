@@ -1,12 +1,12 @@
 import type { Cluster, Problem, Site } from "../config";
 import { allFacts, factsOf, type Inspections } from "./facts";
-import { fixedSettings, type Settled, type SiteRecord } from "./record";
+import { fixedSettings, type ImmutableSettings, type SiteRecord } from "./record";
 
-export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Problem> {
+export function* settingChanges(cluster: Cluster, immutable: ImmutableSettings): Iterable<Problem> {
   for (const [key, wanted] of Object.entries(fixedSettings(cluster))) {
-    const was = settled.settings[key];
+    const was = immutable.settings[key];
     const isAuthority = key.startsWith("pki.");
-    if (was === undefined || was === wanted || (isAuthority && cluster.pki.generation > settled.generation)) continue;
+    if (was === undefined || was === wanted || (isAuthority && cluster.pki.generation > immutable.generation)) continue;
     yield {
       where: `slipway:${key}`,
       what: `it is ${wanted}, but the cluster was built with ${was}`,
@@ -15,7 +15,7 @@ export function* settingChanges(cluster: Cluster, settled: Settled): Iterable<Pr
   }
 }
 
-/** For a first run that failed before anything was settled. A provider that leaves the stack takes its machines along. */
+/** For a first run that failed before an API server started. A change of `machines.provider` would make Pulumi delete the machines that the old one made. */
 export function providerChanges({ machines }: Site, clusterId: string, inspections: Inspections): Problem[] {
   const made = allFacts(inspections).find(
     ({ ownerFile, machineProvider = machines.provider }) =>

@@ -31,13 +31,13 @@ export function initialCluster(members: readonly Host[]): string {
   return members.map(({ name, address }) => `${name}=https://${address}:2380`).join(",");
 }
 
-function founding(wanted: readonly Host[], inspections: Inspections): Outcome {
+function bootstrapping(wanted: readonly Host[], inspections: Inspections): Outcome {
   const begun = wanted
     .map(({ name }) => factsOf(inspections, name))
-    .find((facts) => facts?.etcdHasData && facts.etcdFounders !== initialCluster(wanted));
-  return begun?.etcdFounders === undefined
+    .find((facts) => facts?.etcdHasData && facts.etcdInitialCluster !== initialCluster(wanted));
+  return begun?.etcdInitialCluster === undefined
     ? { changes: NONE, problems: [] }
-    : refusal(`its founding began as ${begun.etcdFounders}`, "Give the etcd role to exactly those hosts");
+    : refusal(`its bootstrap began as ${begun.etcdInitialCluster}`, "Give the etcd role to exactly those hosts");
 }
 
 /** No member is healthy. A run may repair the members that there are, but cannot change who they are. */
@@ -50,7 +50,7 @@ function withoutQuorum(wanted: readonly Host[], inspections: Inspections, record
   const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, { roles }]) =>
     roles.includes("etcd") ? name : [],
   );
-  // Hosts that left the stack file are not inspected, so these may well be healthy.
+  // Members that have left the stack file are not inspected, so the quorum may rest on them.
   if (record && !wanted.some(({ name }) => recorded.includes(name))) {
     return refusal(
       `this would remove ${recorded.join(", ")}, and so every member that has its data`,
@@ -73,7 +73,7 @@ function reconcile(cluster: Cluster, inspections: Inspections, members: readonly
   const wanted = withRole(cluster, "etcd");
   const hostOf = ({ address }: Member): Host | undefined => wanted.find((host) => host.address === address);
   const hasData = (host: Host): boolean => factsOf(inspections, host.name)?.etcdHasData ?? false;
-  // A member that has lost its data has forgotten its votes, and must come back as a new one.
+  // An etcd member that has lost its data could vote twice in one term, so it is removed and added again.
   const goes = (member: Member): boolean => {
     const host = hostOf(member);
     return host === undefined || (member.name !== undefined && !hasData(host));
@@ -134,11 +134,11 @@ export function etcdFaults(inspections: Inspections): Problem[] {
   ];
 }
 
-/** etcd is founded once. Founding it again would give an empty cluster in the place of the user's. */
+/** etcd is bootstrapped once. Doing it again would give an empty cluster in the place of the user's. */
 export function planEtcd(
   cluster: Cluster,
   inspections: Inspections,
-  founded: boolean,
+  isBootstrapped: boolean,
   record?: ClusterRecord,
 ): Outcome {
   const wanted = withRole(cluster, "etcd");
@@ -146,7 +146,7 @@ export function planEtcd(
   if (wanted.length === 0 || wanted.some(({ name }) => inspections.get(name)?.state === "unreachable")) {
     return { changes: NONE, problems: [] };
   }
-  if (!founded) return founding(wanted, inspections);
+  if (!isBootstrapped) return bootstrapping(wanted, inspections);
   const problems = etcdFaults(inspections);
   if (problems.length > 0) return { changes: NONE, problems };
   const lists = memberLists(inspections);

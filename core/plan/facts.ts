@@ -1,4 +1,4 @@
-import type { HostKeys, Settled } from "./record";
+import type { HostKeys, ImmutableSettings } from "./record";
 
 /** The highest format of the files under `/var/lib/slipway` that this release reads. */
 export const HOST_FORMAT = 1;
@@ -79,11 +79,11 @@ export interface Facts {
   readonly ownerFile?: OwnerFile;
   /** The provider that made this machine, and would delete it. */
   readonly machineProvider?: string;
-  readonly settled?: Settled;
+  readonly immutable?: ImmutableSettings;
   readonly steps: Readonly<Record<string, StepFacts>>;
   readonly etcdHasData: boolean;
   /** The `NAME=URL` list that this member was first started with. */
-  readonly etcdFounders?: string;
+  readonly etcdInitialCluster?: string;
   /** Set if this host's member is healthy, which takes a quorum. */
   readonly etcdMembers?: readonly Member[];
   /** NOSPACE or CORRUPT. Under either, etcd takes no writes. */

@@ -190,7 +190,7 @@ function* bastion({ architecture, freeDiskMiB }: Facts): Iterable<Finding> {
 }
 
 export function checkBastion(cluster: OpenShiftCluster, host: Host, facts: Facts): Findings {
-  // It listens on another address than the one that dnsmasq takes.
+  // systemd-resolved listens on another address than the one that dnsmasq takes.
   const sockets = facts.sockets.filter(({ program }) => program !== "systemd-resolve");
   // Apache has another name on each family of systems.
   const own = sockets.map((socket) => (socket.program === "apache2" ? { ...socket, program: "httpd" } : socket));

@@ -28,8 +28,8 @@ export interface Plan extends SitePlan {
   readonly cluster: Cluster;
   readonly record?: ClusterRecord;
   readonly versions: Versions;
-  /** Whether etcd has been founded, so that it must never be again. */
-  readonly founded: boolean;
+  /** Whether etcd has been bootstrapped, so that it must never be again. */
+  readonly isBootstrapped: boolean;
   /** The nodes that this run lets in and waits for. */
   readonly joiners: readonly string[];
   readonly etcd: EtcdChanges;
@@ -75,27 +75,27 @@ export function planCluster(
   const isAnyForeign = seen.some(
     ({ facts }) => facts.ownerFile !== undefined && facts.ownerFile.clusterId !== clusterId,
   );
-  const settled = record ?? own.find(({ facts }) => facts.settled)?.facts.settled;
-  const versions = versionsOf(cluster, settled?.versions);
-  const founded = settled !== undefined;
+  const immutable = record ?? own.find(({ facts }) => facts.immutable)?.facts.immutable;
+  const versions = versionsOf(cluster, immutable?.versions);
+  const isBootstrapped = immutable !== undefined;
 
   const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, inspections, record));
   const edits = [
-    ...(settled ? settingChanges(cluster, settled) : providerChanges(cluster, clusterId, inspections)),
+    ...(immutable ? settingChanges(cluster, immutable) : providerChanges(cluster, clusterId, inspections)),
     ...(record ? nodeChanges(cluster, record, inspections) : []),
   ];
-  const etcd = planEtcd(cluster, inspections, founded, record);
+  const etcd = planEtcd(cluster, inspections, isBootstrapped, record);
   const departures = departuresOf(cluster, inspections, record);
   const removal = removalOf(cluster, inspections, record);
-  const upgrade = planUpgrade(cluster, versions, inspections, settled, etcd.changes);
-  const rotation = planRotation(cluster, inspections, settled, [
+  const upgrade = planUpgrade(cluster, versions, inspections, immutable, etcd.changes);
+  const rotation = planRotation(cluster, inspections, immutable, [
     ...(upgrade.changes.isUnderWay ? ["an upgrade"] : []),
     ...(departures.nodes.length + etcd.changes.evict.length + etcd.changes.evictLast.length + etcd.changes.join.length >
     0
       ? ["a change of hosts"]
       : []),
   ]);
-  // On the wrong hosts, or after an edit that cannot stand, these would only bury the cause.
+  // On another cluster's hosts, or after a refused edit, these problems would only be effects and hide the cause.
   const operations =
     isAnyForeign || edits.length > 0
       ? []
@@ -120,7 +120,7 @@ export function planCluster(
     (host) => inspections.get(host.name)?.state !== "unreachable" && mustJoin(host),
   );
   return {
-    ...{ cluster, clusterId, record, inspections, versions, founded, departures },
+    ...{ cluster, clusterId, record, inspections, versions, isBootstrapped, departures },
     joiners: joiners.map(({ name }) => name),
     etcd: etcd.changes,
     upgrade: upgrade.changes,
@@ -145,13 +145,13 @@ export function waitsForUpgrade(plan: Plan, host: Host): boolean {
 
 /** The order for one step, which is live on the hosts where it has run before. */
 export function orderFor(
-  { cluster, inspections, founded }: Pick<Plan, "cluster" | "inspections" | "founded">,
+  { cluster, inspections, isBootstrapped }: Pick<Plan, "cluster" | "inspections" | "isBootstrapped">,
   hosts: readonly Host[],
   step: string,
 ): Order {
   return orderOf(hosts, {
     maxUnavailable: cluster.upgrade.maxUnavailable,
-    isLive: (host) => founded && hasBegun({ inspections }, host, step),
+    isLive: (host) => isBootstrapped && hasBegun({ inspections }, host, step),
     isHealthy: ({ name }) => Boolean(factsOf(inspections, name)?.healthy),
   });
 }

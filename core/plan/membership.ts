@@ -47,7 +47,7 @@ export function removalOf(cluster: Cluster, inspections: Inspections, record?: C
   const wanted = new Map(cluster.hosts.map((host) => [host.name, host]));
   const recorded = Object.keys(record.nodes);
   const ready = clusterNodes(inspections)?.flatMap(({ name, ours, ready }) => (ours && ready ? name : []));
-  // A node that neither knows was added by a run that failed, and may well have workloads.
+  // A node that neither the record nor the API lists was added by a run that failed, and may well have workloads.
   const isWorker = (name: string): boolean =>
     (record.nodes[name] ?? wanted.get(name))?.roles.includes("worker") ?? true;
   const drained = departuresOf(cluster, inspections, record).nodes;

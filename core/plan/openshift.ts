@@ -79,10 +79,10 @@ export function bastionFindings(cluster: OpenShiftCluster, clusterId: string, in
   return foreign ? { faults: [foreign], warnings: [] } : checkBastion(cluster, host, inspection.facts);
 }
 
-function settingFindings({ cluster, clusterId }: OpenShiftPlanInput, settled: SiteRecord["settings"]): Findings {
+function settingFindings({ cluster, clusterId }: OpenShiftPlanInput, immutable: SiteRecord["settings"]): Findings {
   const findings: Findings = { faults: [], warnings: [] };
   for (const [key, wanted] of Object.entries(installSettings(cluster, clusterId))) {
-    const [where, was] = [`slipway:${key}`, settled[key] ?? wanted];
+    const [where, was] = [`slipway:${key}`, immutable[key] ?? wanted];
     if (was === wanted) continue;
     if (key in fixedSettings(cluster)) {
       const other =
@@ -171,17 +171,17 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
   // Only the bastion that made the Ignition files knows who took them. Without it, any sign of life counts.
   const hasVm = vms?.vms.some(({ host, guest }) => host.vm.networkBoot && guest) ?? false;
   const hasBooted = facts.ignition ? facts.installed.length > 0 : facts.hasLiveMaster || hasVm;
-  const settled = record?.settings ?? (hasBooted ? facts.ignition?.settings : undefined);
+  const immutable = record?.settings ?? (hasBooted ? facts.ignition?.settings : undefined);
 
   const findings = [
     bastionFindings(cluster, clusterId, inspections.get(bastion)),
-    settingFindings(input, settled ?? {}),
+    settingFindings(input, immutable ?? {}),
     replacedMasters(bootingAs(cluster, "master").filter((host) => record?.nodes[host.name] && isNew(host))),
   ];
   const isBastionAway = inspections.get(bastion)?.state === "unreachable";
   refuseIfAny([
     ...findings.flatMap(({ faults }) => faults),
-    ...(settled ? [] : providerChanges(cluster, clusterId, inspections)),
+    ...(immutable ? [] : providerChanges(cluster, clusterId, inspections)),
     ...(record ? [...nodeChanges(cluster, record, inspections), ...roleChanges(input, record)] : []),
     ...unconfirmedRemovals(cluster, removalOf(input)),
     ...(!record && hasBooted && !isBastionAway ? unfinishedInstall(input, facts) : []),

@@ -78,17 +78,17 @@ export interface VmOwnerTag {
   readonly clusterId: string;
   readonly host: string;
   readonly vmId: number;
-  readonly birth: string;
+  readonly instanceId: string;
 }
 
 /** A line of the VM's notes. It holds the ID, since a clone that someone makes of the VM has the same notes. */
-export function ownerTagText({ clusterId, host, vmId, birth }: VmOwnerTag): string {
-  return `slipway/${clusterId}/${host}/${vmId}/${birth}`;
+export function ownerTagText({ clusterId, host, vmId, instanceId }: VmOwnerTag): string {
+  return `slipway/${clusterId}/${host}/${vmId}/${instanceId}`;
 }
 
 /** The owner tag, if this cluster made the VM. */
 export function ownerTagOn({ vmid, config }: Guest, clusterId: string): VmOwnerTag | undefined {
-  const [, cluster, host = "", id, birth = ""] =
+  const [, cluster, host = "", id, instanceId = ""] =
     /slipway\/(\w+)\/([\w.-]+)\/(\d+)\/(\w+)/.exec(config?.values.description ?? "") ?? [];
-  return cluster === clusterId && Number(id) === vmid ? { clusterId, host, vmId: vmid, birth } : undefined;
+  return cluster === clusterId && Number(id) === vmid ? { clusterId, host, vmId: vmid, instanceId } : undefined;
 }

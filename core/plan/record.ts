@@ -11,7 +11,7 @@ export interface HostKeys {
 export const RECORD_FORMAT = 1;
 
 /** What a cluster is committed to once an API server has started. Control planes keep a copy, for runs that fail. */
-export interface Settled {
+export interface ImmutableSettings {
   /** By stack key. */
   readonly settings: Readonly<Record<string, string>>;
   readonly versions: Versions;
@@ -22,7 +22,7 @@ export interface Settled {
 export interface RecordedVm {
   readonly vmId: number;
   readonly node: string;
-  /** Tells this VM from another that was made for the same host. */
+  /** The VM's instance ID, which tells it from another that was made for the same host. */
   readonly birth: string;
 }
 
@@ -38,11 +38,12 @@ export interface RecordedNode extends HostKeys {
 export type Platform = "kubernetes" | "openshift" | "externalCluster";
 
 /** The stack's `record` output: what the last successful run left. */
-export interface SiteRecord extends Pick<Settled, "settings"> {
+export interface SiteRecord extends Pick<ImmutableSettings, "settings"> {
   readonly format: number;
   /** Not set for Kubernetes. */
   readonly platform?: Platform;
   readonly clusterId: string;
+  /** etcd has been bootstrapped. */
   readonly founded: boolean;
   readonly nodes: Readonly<Record<string, RecordedNode>>;
   /** By stack key: the settings that a VM takes only when it is made. */
@@ -55,7 +56,7 @@ export interface SiteRecord extends Pick<Settled, "settings"> {
   };
 }
 
-export interface ClusterRecord extends SiteRecord, Settled {
+export interface ClusterRecord extends SiteRecord, ImmutableSettings {
   /** The issuers of service accounts' tokens that the cluster has had. A record without it has had the default. */
   readonly issuers?: readonly string[];
 }

@@ -1,6 +1,6 @@
 import type { Cluster, Problem } from "../config";
 import { allFacts, factsOf, type Inspections } from "./facts";
-import type { Settled } from "./record";
+import type { ImmutableSettings } from "./record";
 
 export interface Rotation {
   /** Whether every host has its new certificates already, so that only the old CAs are left to drop. */
@@ -13,7 +13,7 @@ const where = "slipway:pki.generation";
 export function planRotation(
   cluster: Cluster,
   inspections: Inspections,
-  settled: Settled | undefined,
+  immutable: ImmutableSettings | undefined,
   alsoUnderWay: readonly string[],
 ): { changes?: Rotation; problems: Problem[]; warnings: Problem[] } {
   const wanted = cluster.pki.generation;
@@ -21,12 +21,12 @@ export function planRotation(
     problems: [{ where, what: `it is ${wanted}, but ${what}`, fix }],
     warnings: [],
   });
-  if (settled === undefined) return { problems: [], warnings: [] };
-  const marks = allFacts(inspections).flatMap((facts) => facts.rotation ?? []);
-  const begun = Math.max(settled.generation, ...marks.map((mark) => mark.generation));
+  if (immutable === undefined) return { problems: [], warnings: [] };
+  const stages = allFacts(inspections).flatMap((facts) => facts.rotation ?? []);
+  const begun = Math.max(immutable.generation, ...stages.map((stage) => stage.generation));
   if (wanted < begun) return refusal(`the cluster has CAs of generation ${begun}`, `Use ${begun}`);
-  if (wanted === settled.generation) return { problems: [], warnings: [] };
-  if (begun !== settled.generation && begun !== wanted)
+  if (wanted === immutable.generation) return { problems: [], warnings: [] };
+  if (begun !== immutable.generation && begun !== wanted)
     return refusal(`the rotation to ${begun} is not finished`, `Use ${begun} first`);
 
   if (begun !== wanted) {
@@ -34,7 +34,7 @@ export function planRotation(
       const facts = factsOf(inspections, name);
       return !facts?.ownerFile || !facts.healthy;
     });
-    const fix = `Keep ${settled.generation} until a run has made the cluster whole`;
+    const fix = `Keep ${immutable.generation} until a run has made the cluster whole`;
     if (missing.length > 0)
       return refusal(`${missing.map(({ name }) => name).join(", ")} is new, away or unhealthy`, fix);
     if (alsoUnderWay.length > 0) return refusal(`this run also holds ${alsoUnderWay.join(" and ")}`, fix);
@@ -44,6 +44,6 @@ export function planRotation(
     what: "the CAs are rotated, which restarts every pod that mounts one, and after which old kubeconfigs stop working",
     fix: "Fetch a new one afterwards",
   };
-  const switched = marks.some((mark) => mark.generation === wanted && mark.switched);
+  const switched = stages.some((stage) => stage.generation === wanted && stage.switched);
   return { changes: { switched }, problems: [], warnings: [warning] };
 }

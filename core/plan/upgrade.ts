@@ -3,7 +3,7 @@ import { nodesOf, withRole, type Cluster, type Problem } from "../config";
 import { VERSION_KEYS, minorOf, type Versions } from "../config/versions";
 import type { EtcdChanges } from "./etcd";
 import { allFacts, clusterNodes, factsOf, type Inspections } from "./facts";
-import type { Settled } from "./record";
+import type { ImmutableSettings } from "./record";
 
 const ROLLED = ["kubernetes", "etcd", "containerd"] as const;
 /** etcd 3.7 cannot take over from an earlier 3.6. */
@@ -16,12 +16,12 @@ export interface Upgrade {
   readonly nodes: readonly string[];
 }
 
-function* versionProblems(wanted: Versions, settled: Settled, inspections: Inspections): Iterable<Problem> {
+function* versionProblems(wanted: Versions, immutable: ImmutableSettings, inspections: Inspections): Iterable<Problem> {
   for (const component of ROLLED) {
-    const [where, was, target] = [VERSION_KEYS[component], settled.versions[component], wanted[component]];
-    // An upgrade that stopped half way has left the record behind.
-    const onHosts = allFacts(inspections).flatMap(({ installed, settled }) =>
-      [installed[component], component === "kubernetes" ? settled?.versions.kubernetes : undefined].filter(
+    const [where, was, target] = [VERSION_KEYS[component], immutable.versions[component], wanted[component]];
+    // After an upgrade that stopped half way, hosts run newer versions than the record has.
+    const onHosts = allFacts(inspections).flatMap(({ installed, immutable }) =>
+      [installed[component], component === "kubernetes" ? immutable?.versions.kubernetes : undefined].filter(
         (each) => each !== undefined,
       ),
     );
@@ -53,11 +53,11 @@ export function planUpgrade(
   cluster: Cluster,
   wanted: Versions,
   inspections: Inspections,
-  settled: Settled | undefined,
+  immutable: ImmutableSettings | undefined,
   etcd: EtcdChanges,
 ): { changes: Upgrade; problems: Problem[] } {
-  if (settled === undefined) return { changes: { isUnderWay: false, nodes: [] }, problems: [] };
-  const changed = ROLLED.filter((component) => wanted[component] !== settled.versions[component]);
+  if (immutable === undefined) return { changes: { isUnderWay: false, nodes: [] }, problems: [] };
+  const changed = ROLLED.filter((component) => wanted[component] !== immutable.versions[component]);
   const cordoned = (clusterNodes(inspections) ?? []).flatMap((node) =>
     node.cordoned === "by-slipway" ? node.name : [],
   );
@@ -71,7 +71,7 @@ export function planUpgrade(
       return facts?.joined && (isBehind || cordoned.includes(name));
     });
 
-  const problems = [...versionProblems(wanted, settled, inspections)];
+  const problems = [...versionProblems(wanted, immutable, inspections)];
   const isNew = (name: string): boolean =>
     inspections.get(name)?.state !== "unreachable" && !factsOf(inspections, name)?.ownerFile;
   const newcomers = new Set([
@@ -82,12 +82,12 @@ export function planUpgrade(
   ]);
   // Once an upgrade has begun it cannot be taken back, so it must not stand in the way of replacing a host that died.
   const hasBegun = allFacts(inspections).some((facts) =>
-    changed.some((part) => [facts.installed[part], facts.settled?.versions[part]].includes(wanted[part])),
+    changed.some((part) => [facts.installed[part], facts.immutable?.versions[part]].includes(wanted[part])),
   );
   if (changed[0] !== undefined && !hasBegun && newcomers.size > 0 && problems.length === 0) {
     problems.push({
       where: VERSION_KEYS[changed[0]],
-      what: `it changes from ${settled.versions[changed[0]]} in the run that adds ${[...newcomers].join(", ")}`,
+      what: `it changes from ${immutable.versions[changed[0]]} in the run that adds ${[...newcomers].join(", ")}`,
       fix: "Add control planes and etcd members in one run, and upgrade in the next",
     });
   }
@@ -96,7 +96,7 @@ export function planUpgrade(
   if (changed[0] !== undefined && !hasBegun && hasOwnEtcd && !isAnyAway && !etcd.contact && problems.length === 0) {
     problems.push({
       where: VERSION_KEYS[changed[0]],
-      what: `it changes from ${settled.versions[changed[0]]} while etcd is not healthy, so no snapshot can be taken first`,
+      what: `it changes from ${immutable.versions[changed[0]]} while etcd is not healthy, so no snapshot can be taken first`,
       fix: "Keep that version until slipway status says that the cluster is healthy",
     });
   }

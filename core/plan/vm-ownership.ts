@@ -5,18 +5,18 @@ import type { SiteRecord } from "./record";
 import { REPLACE, refusedChanges } from "./vm-changes";
 import type { PlannedVm, VmPlanInput } from "./vm-plan";
 
-export type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly birth: string }>;
+export type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly instanceId: string }>;
 
 /** By host name. The owner tag of a VM whose node is offline cannot be read, so the record stands in for it. */
 export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" | "clusterId" | "record">): OwnVms {
   const recorded = new Map(
-    Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, birth: vm?.birth ?? "" }]),
+    Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, instanceId: vm?.birth ?? "" }]),
   );
   return new Map(
     facts.guests.flatMap((guest) => {
       const isUnread = guest.type === "qemu" && guest.config === undefined;
       const tag = isUnread ? recorded.get(guest.vmid) : ownerTagOn(guest, clusterId);
-      return tag ? [[tag.host, { guest, birth: tag.birth }] as const] : [];
+      return tag ? [[tag.host, { guest, instanceId: tag.instanceId }] as const] : [];
     }),
   );
 }
@@ -36,11 +36,15 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
   for (const { host, guest, vmId } of vms) {
     const { name, address } = host;
     const was = record?.nodes[name];
-    // It is refused with the hosts' other fixed settings, and the ID that follows from it would only bury that.
+    // A changed address is refused elsewhere. The VM ID follows from it, and a second refusal for that would hide the cause.
     if (was !== undefined && was.address !== address) continue;
     if (guest !== undefined) {
       yield* refusedChanges(host, proxmox, guest);
-      if (guest.status === "stopped" && !host.roles.includes("bootstrap") && was?.vm?.birth !== own.get(name)?.birth) {
+      if (
+        guest.status === "stopped" &&
+        !host.roles.includes("bootstrap") &&
+        was?.vm?.birth !== own.get(name)?.instanceId
+      ) {
         const fix = "Start it in Proxmox, or delete it there to have it made again";
         yield { where: name, what: `a run that failed left its VM ${guest.vmid} switched off`, fix };
       }
@@ -65,7 +69,7 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
       const what = `${vmId} is held by ${holder ? `${holder.name} on ${holder.node}, which lacks this stack's owner tag` : "a VM that the token cannot see"}`;
       const mend =
         was?.vm?.vmId === vmId
-          ? `. If that is still this host, put ${ownerTagText({ ...was.vm, clusterId, host: name })} back in its notes`
+          ? `. If that is still this host, put ${ownerTagText({ vmId: was.vm.vmId, instanceId: was.vm.birth, clusterId, host: name })} back in its notes`
           : "";
       yield { where: `slipway:hosts.${name}.vm.vmId`, what, fix: `Give a free ID${mend}` };
     }
@@ -75,8 +79,8 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
 /** A VM that was made again has a new host key, and a run that failed since has not recorded it. */
 export function withoutOldHostKeys<R extends SiteRecord>(
   record: R,
-  vms: ReadonlyMap<string, { readonly birth: string }>,
+  instanceIdOf: (host: string) => string | undefined,
 ): R {
-  const same = Object.entries(record.nodes).filter(([name, { vm }]) => (vms.get(name) ?? vm)?.birth === vm?.birth);
+  const same = Object.entries(record.nodes).filter(([name, { vm }]) => (instanceIdOf(name) ?? vm?.birth) === vm?.birth);
   return { ...record, nodes: Object.fromEntries(same) };
 }

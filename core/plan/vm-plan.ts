@@ -3,7 +3,8 @@ import type { Guest, ProxmoxFacts } from "./proxmox-facts";
 import type { RecordedVm, SiteRecord } from "./record";
 import type { Change, Shape } from "./vm-changes";
 
-export interface PlannedVm extends RecordedVm {
+export interface PlannedVm extends Omit<RecordedVm, "birth"> {
+  readonly instanceId: string;
   readonly host: VmHost;
   readonly shape: Shape;
   /** Not set while it is yet to be made. */
@@ -33,6 +34,6 @@ export interface VmPlanInput {
   readonly clusterId: string;
   readonly record?: SiteRecord;
   readonly facts: ProxmoxFacts;
-  /** Differs in each run, and becomes the birth of what the run makes. */
+  /** Differs in each run, and becomes the instance ID of each VM that the run makes. */
   readonly nonce: string;
 }

@@ -7,7 +7,7 @@ import type { PlannedImage, PlannedVm, VmPlan, VmPlanInput } from "./vm-plan";
 
 export type * from "./vm-plan";
 
-/** A VM stays where it is. A new one goes where the fewest share its roles, and then where there are fewest. */
+/** A VM stays on its Proxmox node. A new one goes to the node with the fewest VMs of its roles, and then with the fewest VMs. */
 function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms): PlannedVm[] {
   const online = facts.nodes.flatMap(({ node, status }) => (status === "online" ? node : [])).sort();
   const usable = proxmox.nodes.length > 0 ? proxmox.nodes.filter((node) => online.includes(node)) : online;
@@ -24,10 +24,10 @@ function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms):
     placed.set(host, [...load].sort(([, one], [, other]) => one - other)[0]?.[0] ?? proxmox.nodes[0]);
   }
   return hosts.map((host) => {
-    const { guest, birth = nonce } = own.get(host.name) ?? {};
+    const { guest, instanceId = nonce } = own.get(host.name) ?? {};
     const shape = shapeOf(host.vm, proxmox);
     const changes = guest?.config ? [...changesTo(guest.config, shape)] : [];
-    return { host, shape, guest, birth, changes, vmId: host.vm.vmId, node: placed.get(host) ?? "" };
+    return { host, shape, guest, instanceId, changes, vmId: host.vm.vmId, node: placed.get(host) ?? "" };
   });
 }
 
@@ -105,7 +105,7 @@ export function planVms(input: VmPlanInput): VmPlan {
     }));
   return {
     ...{ vms, images, birthSettings },
-    places: new Map(vms.map(({ host, vmId, node, birth }) => [host.name, { vmId, node, birth }])),
+    places: new Map(vms.map(({ host, vmId, node, instanceId }) => [host.name, { vmId, node, birth: instanceId }])),
     template: templatesIn(input.facts.guests, input.proxmox)[0],
     warnings: [...server.warnings, ...waitingChanges(vms), ...late],
   };

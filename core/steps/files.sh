@@ -1,5 +1,5 @@
 #!/bin/bash
-# Puts files in place by a rename, and leaves alone one that is already right, so that its age means something.
+# Puts files in place by a rename, and leaves alone one that is already right, since a unit is restarted when its file is newer than its process.
 declare state work step
 declare -A content mode
 
@@ -10,7 +10,7 @@ make_directory() {
   mkdir -p "$1"
 }
 
-# The wipe removes a tree with all that is in it, so a directory that already holds somebody's data is never one.
+# The wipe empties a folder that is listed as a `tree`. One that already holds data is listed as a `directory`, and is only removed if empty.
 own_tree() {
   if [[ -z $(find "$1" -mindepth 1 -maxdepth 1 ! -name lost+found -print -quit 2>/dev/null) ]]; then
     own tree "$1"

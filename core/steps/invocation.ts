@@ -6,8 +6,8 @@ import { reusableRevision, reusableSecretRevision } from "../plan/revision";
 import { SCRIPTS_FOLDER, digestOfScript, scriptsFor } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
-/** The command reaches the host as one argument, and Linux allows 128 KiB. */
-const MOST_COMMAND_BYTES = 100_000;
+/** A command is one SSH packet, and a server need only take 32 KiB in one. */
+const MOST_COMMAND_BYTES = 25_000;
 
 export type Inspected = Pick<Plan, "clusterId" | "inspections">;
 
@@ -63,7 +63,7 @@ export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invoc
     drift: recorded?.drift ?? [],
     hidden(secrets = {}): string[] {
       const hidden = argumentsOf(secrets, "600");
-      const secretDigest = sha256(plan.clusterId, ...hidden);
+      const secretDigest = sha256(plan.clusterId, ...hidden).slice(0, 16);
       const secretRevision = reusableSecretRevision(recorded, secretDigest) ?? freshRevision();
       // The digest goes last, and so tells the script that nothing was cut off.
       return [...hidden, `secret-revision=${secretRevision}`, `secret-digest=${secretDigest}`];

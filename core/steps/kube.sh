@@ -16,7 +16,7 @@ keep_applied() {
 }
 
 # For 15 s after its leader stops there is no controller manager.
-# A leader is at work once it is seen to renew a lease that it has held for a while.
+# A new leader has started its controllers once it renews a Lease that it has held for five seconds.
 controllers_work() {
   local lease acquired renewed
   lease=$(kube get lease kube-controller-manager -n kube-system --ignore-not-found -o 'jsonpath={.spec.acquireTime} {.spec.renewTime}') || return

@@ -41,11 +41,11 @@ undo() {
   esac
 }
 
-# Data is never dropped here: only the wipe removes a tree.
+# Removes the units, files and firewall rules that this step made earlier and has not made now. Only the wipe removes data.
 drop_unwanted() {
   local kind value list=$state/owned/$step
   while read -r kind value; do
-    # Two steps may need one firewall rule or file, so only the last of them removes it.
+    # A firewall rule or file may be in two steps' lists, and stays on the host until no list has it.
     [[ $(grep -lxF -- "$kind $value" "$state"/owned/*) != "$list" ]] || undo "$kind" "$value"
     grep -vxF -- "$kind $value" "$list" >"$work/list" || true
     mv "$work/list" "$list"

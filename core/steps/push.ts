@@ -15,8 +15,8 @@ export interface Carried {
 
 const HAS = '[[ $(sha256sum <"$1") == "$2 "* ]]';
 const RECEIVE = 'mkdir -p "${1%/*}" && cat >"$1.part" && mv "$1.part" "$1"';
-/** `read` takes no more than its line, so the bytes after the mark stay whole. */
-const TO_MARK = 'while read -r line && [[ $line != "#slipway" ]]; do :; done';
+/** `read` takes no more than its line, so the bytes after the delimiter stay whole. */
+const TO_DELIMITER = 'while read -r line && [[ $line != "#slipway" ]]; do :; done';
 
 /** Runs a line of shell as root, with these bytes as its input. */
 export function feed(
@@ -30,7 +30,7 @@ export function feed(
     yield rootInput(route, "");
     yield* bytes ?? [];
   };
-  const command = withArguments(`bash -c ${quote(`${TO_MARK}; ${script}`)} slipway`, values);
+  const command = withArguments(`bash -c ${quote(`${TO_DELIMITER}; ${script}`)} slipway`, values);
   return session.run(asRoot(route, command), Readable.from(input(), { objectMode: false }));
 }
 

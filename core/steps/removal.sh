@@ -19,7 +19,7 @@ undo_all() {
 stop_pods() {
   is_going unit containerd.service || return 0
   undo unit kubelet.service
-  # The shims outlive containerd on purpose, and the pods have a slice of their own.
+  # Stopping containerd leaves its shims and the pods running, so both of their cgroups are killed.
   systemctl kill --signal KILL kubepods.slice 2>/dev/null || true
   systemctl stop kubepods.slice 2>/dev/null || true
   systemctl kill --signal KILL containerd.service 2>/dev/null || true
@@ -56,7 +56,7 @@ clear_network() {
 remove_data() {
   local path
   for path in $(owned log); do rm -f "$path" "${path%.*}"-20??-??-??T*; done
-  # A tree may itself be a mount point, so it is emptied, and goes below only if Slipway made it.
+  # A data folder may be a mount point, so it is only emptied here. The next loop removes it if Slipway made it.
   for path in $(owned tree); do
     [[ ! -d $path ]] || find "$path" -xdev -mindepth 1 ! -path "$path/lost+found*" -delete
   done
@@ -77,7 +77,7 @@ remove_going() {
 
 ask() { curl --silent --insecure --max-time 5 "$@"; }
 
-# Silence proves nothing, so each of these takes the cluster's own word.
+# A host is wiped only once the API server and etcd say that it has left. A cluster that does not answer is no such proof.
 has_left_kubernetes() {
   local server certificate=/var/lib/kubelet/pki/kubelet-client-current.pem
   [[ -e $certificate ]] || return 0

@@ -32,12 +32,13 @@ const LIBRARY = [
 ];
 const PREPARE = ["prepare", "packages", "firewall"];
 const NODE = [
+  ...["run-steps", "own-node"],
   ...["binaries", "images", "runtime", "kernel", "links", "endpoint"],
-  ...["run-steps", "own-node", "kubelet", "flannel", "cni-list", "kube-proxy"],
+  ...["kubelet", "flannel", "cni-list", "kube-proxy"],
 ];
 const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore"];
 const CONTROL_PLANE = [
-  ...["control-plane", "static-pods", "dry-start", "prompt", "admit", "join"],
+  ...["control-plane", "static-pods", "dry-start", "prompt", "register-nodes", "join"],
   ...["approve", "approver", "approve-joiners", "calico", "dns"],
 ];
 const BASTION = ["tools", "dnsmasq", "records", "balancer", "web", "ignition", "credentials"];

@@ -8,8 +8,8 @@ import { asLines, fitsCommand, identityOf, type Inspected, type Invocation, type
 import { SCRIPTS_FOLDER } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
-/** Units and downloads follow from other settings. The configuration files stay in the command, for Pulumi's diff. */
-const isBulk = (value: string): boolean => /^(download|pin|tree)=|^file \d+ \/etc\/systemd\//.test(value);
+/** A worker's own setting is its kubelet's configuration, which stays in the command for Pulumi's diff. A control plane's diff shows the rest. */
+const isBulk = (value: string): boolean => /^(download|pin|tree|need)=|^file \d+ \/etc\//.test(value);
 
 export const stagedName = (text: string): string => sha256(text).slice(0, 16);
 
@@ -53,7 +53,8 @@ export function sequenceOf(
     const rest = invocation.hidden(secrets).filter((value) => !staged.includes(value));
     return [`part=${invocation.name}`, ...(fits ? [] : inline(invocation)), ...named(staged), ...rest];
   };
-  const values = [...identityOf(plan, host, own.name), ...argumentsOf(own), ...shown];
+  // The name is that of a lock, which each part takes under its own name.
+  const values = [...identityOf(plan, host, `${own.name}-sequence`), ...argumentsOf(own), ...shown];
   return {
     command: asRoot(account, withArguments(`bash ${SCRIPTS_FOLDER}/run-steps.sh`, values)),
     input: (secrets) => rootInput(account, asLines(parts.flatMap((part, index) => hiddenOf(part, secrets[index])))),

@@ -53,7 +53,7 @@ enter() {
   step=${setting[step]}
   trap 'fail "$step failed at: $BASH_COMMAND"' ERR
 
-  # A script can outlive a killed Pulumi. Steps share the host; the wipe needs it alone.
+  # A script can outlive a killed Pulumi. Steps hold the host's lock together, and the wipe waits until it has that alone.
   [[ -d $state ]] || fail "Slipway has not claimed it. Run pulumi up."
   exec 8<"$state" 9>"/run/slipway-$step.lock"
   flock --shared --wait 900 8 || fail "a wipe has held this host for 15 minutes."
@@ -62,7 +62,7 @@ enter() {
     fail "it is not this node of cluster ${setting[cluster]}: its owner file says $(xargs <"$state/owner")."
 
   work=$state/work/$step trial=$state/trials/$step
-  # A step that was killed may have left a trial, and its unit may not have got the lock first.
+  # A step that was killed may have left new files that its rollback unit has not yet put back.
   roll_back
   rm -rf "$work"
   mkdir -p "$work" "$state"/{steps,owned,installed}

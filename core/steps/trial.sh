@@ -6,7 +6,7 @@ declare -A setting
 on_trial=() still_works=()
 way_on="Correct or revert the edit, and run pulumi up. A new version cannot be reverted once any host has served it."
 
-# begin_trial PROGRAMS COMMAND...: the command tells whether they work. What is broken already has nothing to go back to.
+# begin_trial PROGRAMS COMMAND...: the command tells whether they work. If they are broken already, no change of them is rolled back.
 begin_trial() {
   "${@:2}" &>/dev/null || return 0
   read -ra on_trial <<<"$1"
@@ -84,7 +84,7 @@ end_trial() {
 }
 
 # A kubelet that still has a static pod when it meets the successor looks again only after 10 to 15 seconds.
-# The last thing that it removes of a pod is the cgroup, which like the pod's logs is named after its UID.
+# The last thing that the kubelet removes of a pod is the cgroup, which like the pod's logs is named after its UID.
 remove_static_pod() {
   local name=${1##*/} logs until=$((SECONDS + 10))
   rm -f "$1"

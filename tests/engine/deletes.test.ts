@@ -16,7 +16,10 @@ let server, access;
 const left = () => [...pve.vms.values()].map(({ config }) => config.name).join();
 const recorded = () => succeed(project.pulumi("stack", "output", "hosts"));
 const plant = (host) =>
-  pve.plant(VMS[host], { name: host, description: ownerTagText({ clusterId, host, vmId: VMS[host], birth: "0" }) });
+  pve.plant(VMS[host], {
+    name: host,
+    description: ownerTagText({ clusterId, host, vmId: VMS[host], instanceId: "0" }),
+  });
 
 function want(wanted) {
   project.write("wanted.json", JSON.stringify({ name: "new", clusterId, access, vms: VMS, ...wanted }));

@@ -81,7 +81,7 @@ test("no accepted plan, for any edit and any hosts down, goes below quorum or wi
         voters = voters.filter((voter) => voter.name !== name);
         expect(hasQuorum()).toBe(true);
       }
-      expect([plan.founded, plan.etcd.seed]).toEqual([true, undefined]);
+      expect([plan.isBootstrapped, plan.etcd.seed]).toEqual([true, undefined]);
       // Whatever is wiped or loses a role has left etcd by then, and a join sets no member's data aside.
       expect(voters.filter(({ name }) => !isWanted(name))).toEqual([]);
       expect(plan.etcd.join.filter(holdsData)).toEqual([]);

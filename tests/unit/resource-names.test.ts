@@ -9,7 +9,9 @@ import {
   Modules,
   OpenShiftBastion,
   OpenShiftInstall,
+  PkiAuthority,
   ProxmoxVMs,
+  stepsOf,
 } from "../../components";
 import { prepareModules } from "../../components/applications/modules/prepare";
 import { loadCluster } from "../../core/config";
@@ -43,15 +45,14 @@ function resourcesOf(settings) {
   const cluster = clusterOf({ "slipway:hosts": { m: { count: 1 }, w: { count: 1 } }, "slipway:kubernetes": settings });
   const plan = planCluster(cluster, CLUSTER_ID, undefined, bare(cluster));
   return namesIn(async () => {
-    const [identity, hosts] = [
-      new ClusterIdentity("cluster"),
-      new Hosts("cluster", { plan, routes: routesTo(cluster.hosts) }),
-    ];
-    await kubernetes("cluster", { identity, hosts, record: pulumi.output(recordFor(cluster)) });
+    const [identity, pki] = [new ClusterIdentity("cluster"), new PkiAuthority("cluster", { cluster })];
+    const hosts = new Hosts("cluster", { plan, routes: routesTo(cluster.hosts), steps: stepsOf(plan, identity, pki) });
+    await kubernetes("cluster", { identity, pki, hosts, record: pulumi.output(recordFor(cluster)) });
+    await hosts.staged;
   });
 }
 
-// A rename is a delete. A release may add lines to these snapshots, and must never change or remove one.
+// A rename is a delete. A release may add lines to these snapshots, and may drop only those of Commands that have no delete.
 test.each([
   ["binary with Flannel", {}],
   ["kubeadm with Calico", { method: "kubeadm", cni: "calico" }],
@@ -66,6 +67,7 @@ test("the resources of OpenShift keep their names", async () => {
     const hosts = new ClaimedHosts("cluster", { plan, routes: routesTo(cluster.hosts.slice(0, 1)), noProxy: "" });
     const sshKey = await new ClusterIdentity("cluster").sshKey();
     new OpenShiftInstall("cluster", { hosts, sshKey, bastion: new OpenShiftBastion("cluster", { hosts }) });
+    await hosts.staged;
   });
   expect(names.join("\n")).toMatchSnapshot();
 });
@@ -81,7 +83,7 @@ test("the resources of Proxmox keep their names", async () => {
     ...first,
     ssh: { ...first.ssh, privateKey: utils.generateKeyPairSync("ecdsa", { bits: 256 }).private },
   };
-  const vm = { vmId: 101, node: "pve", birth: "0a1b2c" };
+  const vm = { vmId: 101, node: "pve", instanceId: "0a1b2c" };
   const plan = {
     vms: [{ ...vm, host, shape: shapeOf(first.vm, proxmox), changes: [] }],
     places: new Map([[first.name, vm]]),

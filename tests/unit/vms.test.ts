@@ -40,9 +40,9 @@ function planOf(cluster, { guests = [], record = undefined, shared = 0, offline 
   return planVms({ cluster, proxmox, clusterId: CLUSTER_ID, record, facts, nonce: "fresh" });
 }
 
-function guestOf({ host: { name, vm }, vmId, node, shape }, birth = "first") {
+function guestOf({ host: { name, vm }, vmId, node, shape }, instanceId = "first") {
   const values = {
-    description: `Some notes\n${ownerTagText({ clusterId: CLUSTER_ID, host: name, vmId, birth })}\n`,
+    description: `Some notes\n${ownerTagText({ clusterId: CLUSTER_ID, host: name, vmId, instanceId })}\n`,
     ...{ cores: `${vm.cores}`, cpu: `${vm.cpuType},flags=+aes`, memory: `${shape.memoryMiB}` },
     net0: `virtio=${vm.macAddress},bridge=vmbr0`,
     scsi0: `local-lvm:vm-${vmId}-disk-0,discard=on,size=${vm.diskGiB * 1024}M`,
@@ -113,7 +113,7 @@ describe("the plan", () => {
       for (const vm of planOf(stackWith(second), built(stackWith(first))).vms) {
         const was = before.find(({ host }) => host.name === vm.host.name);
         expect(vm).toMatchObject(
-          was ? { vmId: was.vmId, node: was.node, birth: "first", changes: [] } : { birth: "fresh" },
+          was ? { vmId: was.vmId, node: was.node, instanceId: "first", changes: [] } : { instanceId: "fresh" },
         );
       }
     });
@@ -159,14 +159,18 @@ describe("the plan", () => {
       guest.node === "a" ? { ...guest, status: "unknown", config: undefined } : guest,
     );
     const { vms } = planOf(stackOf(), { guests: seen, record, offline: ["a"] });
-    expect(vms.map(({ birth }) => birth)).toEqual(Array(5).fill("first"));
+    expect(vms.map(({ instanceId }) => instanceId)).toEqual(Array(5).fill("first"));
   });
 
   test("forgets the host key of a VM that was made again, and of no other", () => {
     const { guests, record } = built();
     guests[3] = guestOf(planOf(stackOf()).vms[3], "second");
     const plan = planOf(stackOf(), { guests: guests.slice(0, 4), record });
-    expect(Object.keys(withoutOldHostKeys(record, plan.places).nodes)).toEqual(["m-1", "m-2", "m-3"]);
+    expect(Object.keys(withoutOldHostKeys(record, (host) => plan.places.get(host)?.birth).nodes)).toEqual([
+      "m-1",
+      "m-2",
+      "m-3",
+    ]);
   });
 
   test("gives a VM that boots from the network a blank disk, and no cloud-init", () => {

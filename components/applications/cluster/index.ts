@@ -141,7 +141,7 @@ export class KubeCluster extends pulumi.ComponentResource {
 
   /**
    * An object that the stack owns. It is named after itself alone, so that no move within the stack deletes it.
-   * Only a workload is waited for: anything else may in turn be waiting for one.
+   * Pulumi waits only for workloads. A Service or a claim becomes ready only with its pods, which may be declared after it.
    */
   install({ otherPlace, ...object }: KubeObject, opts: ObjectOptions): pulumi.CustomResource {
     const name = `${this.prefix}-${placeOf(object)}`;

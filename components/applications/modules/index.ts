@@ -5,7 +5,7 @@ import type { KubeCluster } from "../cluster";
 import { leftAfter, type KubeApi } from "../cluster/api";
 import { CRD, definitionOf, isWorkload } from "../cluster/kinds";
 import { holds, type KubeObject } from "../cluster/object";
-import { settled } from "../../outputs";
+import { whenApplied } from "../../outputs";
 import type { PreparedModules, RenderedModule } from "./prepare";
 import { probeServices } from "./probe";
 import { PULL_SECRET } from "./render";
@@ -103,14 +103,14 @@ export class Modules extends pulumi.ComponentResource {
     const { namespaces, logins } = groundworkOf(prepared, registry);
     const ground = [...new Set([...this.stage(logins, this.stage(namespaces, [...after])), ...after])];
     if (api && probes && Object.keys(settings.serviceDependencies).length > 0) {
-      await settled(ground);
+      await whenApplied(ground);
       await probeServices(api, settings);
     }
 
     const definitions = modules.flatMap(({ objects }) => objects.filter(({ kind }) => kind === CRD));
     const defined = this.stage(definitions, ground);
     if (api && definitions.length > 0) {
-      await settled(defined);
+      await whenApplied(defined);
       await this.awaitDefinitions(api, definitions);
     }
 
@@ -123,7 +123,7 @@ export class Modules extends pulumi.ComponentResource {
     return [...new Set([...defined, ...[...last.values()].flat()])];
   }
 
-  /** What its own workloads must serve comes after them, and so is also deleted while they still run. */
+  /** Objects that the module's own workloads serve are made after those workloads, and deleted before them. */
   private installOne({ objects }: RenderedModule, after: Resources): Resources {
     const stageOf = (object: KubeObject): number | undefined => {
       if ([CRD, "Namespace"].includes(object.kind)) return undefined;

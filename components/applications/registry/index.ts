@@ -13,7 +13,7 @@ import { leftAfter } from "../cluster/api";
 import { isWorkload } from "../cluster/kinds";
 import type { KubeObject } from "../cluster/object";
 import { YEAR_HOURS, newAuthority, newLeaf } from "../../pki/issue";
-import { ifKnown, settled } from "../../outputs";
+import { ifKnown, whenApplied } from "../../outputs";
 import { sha256 } from "../../../core/steps/spec";
 import { formerUrn } from "../../state";
 import { namespaceOf, registryObjects, secretFiles } from "./render";
@@ -32,7 +32,7 @@ type Resources = pulumi.CustomResource[];
 const TYPE = "slipway:index:ImageRegistry";
 const nameOf = (place: RegistryPlace): string => hostOf(place).replace(/:\d+$/, "");
 
-/** An internal registry is known by the name in its certificate, so it keeps its CA under a new name or parent. */
+/** An internal registry is recognised by the name in its certificate, so it keeps its CA under a new name or parent. */
 function aliasOf(place: RegistryPlace): Promise<pulumi.URN | pulumi.Alias> {
   return formerUrn(
     ({ parent, inputs }) =>
@@ -121,7 +121,7 @@ export class ImageRegistry extends pulumi.ComponentResource {
     const isInternal = this.args.registry.type === "internal";
     // A preview may meet an internal registry that this very run is to start, or to give a new password.
     const isForecast = isInternal && pulumi.runtime.isDryRun();
-    if (isInternal) await settled(after);
+    if (isInternal) await whenApplied(after);
     const [registry, limit] = [await ifKnown(this.access), pLimit(8)];
     if (registry === undefined || (isForecast && (await ifKnown(pulumi.all(after.map(({ id }) => id)))) === undefined))
       return images;

@@ -20,7 +20,7 @@ start() {
 
 is_serving() { if [[ ${setting[method]} == kubeadm ]]; then static_pod_is_ready "$1"; else is_ready "$1"; fi; }
 
-# await PROGRAM [COMMAND...]. On trial the cluster is without it meanwhile, so only a host that is at work gets as long.
+# await PROGRAM [COMMAND...]. A program that served before this change gets a quarter of the time, since the cluster is without it meanwhile.
 await() {
   (($# > 1)) || set -- "$1" is_serving "$1"
   local seconds=180 service=$1.service wait_factor=$wait_factor
@@ -40,7 +40,7 @@ files_of() {
 
 as_programs() { if [[ ${setting[method]} == kubeadm ]]; then echo "$*"; else echo "${*/%/.service}"; fi; }
 
-# The API server keeps its new files, and those that it shares with the others, whatever becomes of them.
+# The API server has passed. If the controller manager or the scheduler is rolled back now, it keeps its new files.
 keep_api_server() {
   local files
   mapfile -t files < <({ files_of kube-controller-manager && files_of kube-scheduler; } | grep -vxFf <(files_of kube-apiserver))
@@ -79,7 +79,7 @@ if [[ ${setting[method]} == kubeadm ]]; then make_manifests; fi
 if api_server_restarts; then dry_start_api_server; fi
 
 # From here on the cluster holds data that depends on these settings, even if this run fails.
-keep settled.json "${setting[settled]}"
+keep settled.json "${setting[commitments]}"
 
 start kube-apiserver
 await kube-apiserver

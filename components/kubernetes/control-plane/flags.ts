@@ -62,7 +62,7 @@ function apiServer(cluster: Cluster, host: Host): Text {
     "audit-log-maxage": String(audit.maxAge),
     "audit-log-maxbackup": String(audit.maxBackup),
     "audit-log-maxsize": String(audit.maxSize),
-    // Gives the proxies time to see that it is going, and does not then wait a minute for watches to end.
+    // The API server fails /readyz before it stops, so that HAProxy takes it out first, and does not wait a minute for watches.
     "shutdown-delay-duration": "3s",
     "shutdown-send-retry-after": "true",
     profiling: "false",
@@ -92,7 +92,7 @@ function controllerManager(cluster: Cluster): Text {
     "client-ca-file": `${PKI}/ca.crt`,
     "requestheader-client-ca-file": `${PKI}/front-proxy-ca.crt`,
     "cluster-signing-cert-file": `${PKI}/signer.crt`,
-    // With no ca.key, kubeadm takes the CA for an outside one and renews nothing.
+    // With no file called ca.key, kubeadm takes the CA for an external one and renews nothing.
     "cluster-signing-key-file": `${PKI}/signer.key`,
     "allocate-node-cidrs": "true",
     "cluster-cidr": podSubnet,

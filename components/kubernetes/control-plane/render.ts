@@ -1,6 +1,6 @@
 import type { Cluster, Host, Text } from "../../../core/config";
 import { apiServerPort } from "../../../core/config/endpoint";
-import { fixedSettings, issuersOf, type Plan, type Settled } from "../../../core/plan";
+import { fixedSettings, issuersOf, type Plan, type ImmutableSettings } from "../../../core/plan";
 import { controlPlanePrograms, downloadSettings, programArtifact } from "../../../core/supply/artifacts";
 import { toYaml } from "../../../core/steps/objects";
 import type { HostFile, StepSpec } from "../../../core/steps/spec";
@@ -45,7 +45,11 @@ function dryStartFlags(flags: readonly string[]): string[] {
 
 export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host): StepSpec {
   const { method, apiServer } = cluster.kubernetes;
-  const settled: Settled = { settings: fixedSettings(cluster), versions, generation: cluster.pki.generation };
+  const immutable: ImmutableSettings = {
+    settings: fixedSettings(cluster),
+    versions,
+    generation: cluster.pki.generation,
+  };
   const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
   const flags = controlPlaneFlags(cluster, host);
   const earlierIssuers = issuersOf(cluster, record)
@@ -60,7 +64,7 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
       port: String(apiServerPort(cluster)),
       "audit-log": apiServer.audit.path,
       "dry-start-flag": dryStartFlags([...flagsOf(flags["kube-apiserver"]), ...earlierIssuers]),
-      settled: JSON.stringify(settled),
+      immutable: JSON.stringify(immutable),
       ...downloadSettings(cluster, programs),
     },
     files: [

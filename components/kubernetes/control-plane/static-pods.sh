@@ -32,7 +32,7 @@ stamp_digest() {
 
 make_manifests() {
   local path
-  # A patch that is no longer wanted stays in place until the step ends.
+  # kubeadm gets only the wanted patches, since one that was dropped from the stack is on disk until the step ends.
   for path in "${!content[@]}"; do
     [[ $path != /etc/kubernetes/kubeadm.yaml && $path != /etc/kubernetes/patches/* ]] || install -D "$path" "$work/stage/${path#/etc/kubernetes/}"
   done
@@ -68,7 +68,7 @@ static_pod_is_ready() {
     echo "$log" >>"$work/$1.starts"
   done
   (($(sort -u "$work/$1.starts" | wc -l) < 5)) || give_up
-  # The kubelet waits ever longer between starts, so a trial allows for no crash at all.
+  # The kubelet's back-off grows with each crash, so a change to a pod that worked is rolled back at the first.
   if is_on_trial && [[ -s ${logs[0]:-} ]] && { ((${#logs[@]} > 1)) || ! has_digest "$1" /proc/[0-9]*/environ; }; then give_up; fi
   echo "If that says nothing, see journalctl -u kubelet."
   return 1

@@ -6,7 +6,7 @@ import { serviceFile } from "../../../core/steps/systemd";
 const HAPROXY_CONFIG = "/etc/haproxy/slipway.cfg";
 const KEEPALIVED_CONFIG = "/etc/keepalived/slipway.conf";
 
-/** A silent server is out after five seconds, and its clients are cut loose so that they try another. */
+/** HAProxy takes a silent API server out after five seconds, and closes its connections so that clients try another. */
 const HEALTH_CHECKS = `
   option httpchk GET /readyz
   # A server that takes no anonymous requests answers 401.
@@ -79,7 +79,7 @@ ${peers.map((peer) => `    ${peer.address}\n`).join("")}  }`;
     ],
     // A host whose proxy is down must let go of the address.
     unit: ["BindsTo=slipway-haproxy.service", "After=slipway-haproxy.service"],
-    // On a busy host it must still speak within a second and a half, or another takes the address.
+    // On a busy host keepalived must still send its VRRP advertisement within a second and a half, or another takes the address.
     service: ["KillMode=mixed", "Nice=-10"],
   });
   return [{ path: KEEPALIVED_CONFIG, content }, unit];

@@ -5,7 +5,7 @@ set -euo pipefail
 export PATH=/usr/local/bin:/usr/bin:/bin
 source "${0%/*}/members.sh"
 action=$1 data=$2
-# It lies with the data, so that it is set aside with that.
+# This file is in etcd's data folder, so it is renamed together with the data.
 identity=$data/member/slipway-identity
 
 # Prints a member's cluster ID and revision.

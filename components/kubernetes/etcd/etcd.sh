@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs one etcd member. It never founds a cluster unasked, and never restarts a member that the quorum needs.
+# Runs one etcd member. It never bootstraps a cluster unasked, and never restarts a member that the quorum needs.
 source "${0%/*}/step.sh"
 source "$scripts/members.sh"
 first_start=/etc/etcd/first-start.env
@@ -30,7 +30,7 @@ ask_a_peer() {
   return 1
 }
 
-# Each turn makes one move and looks again, so that it can be cut off anywhere.
+# Each call makes one change with etcdctl, and the next reads the member list again, so the step can be killed anywhere.
 is_enrolled() {
   ask_a_peer || return
   if [[ -z $id ]]; then
@@ -65,7 +65,7 @@ restart_safely() {
     wait_for 60 "enough other etcd members to be healthy that this one can restart" "" quorum_holds_without "$address"
     hand_over "$address" || true
   fi
-  # A member is not up before it has a quorum, and the others may be waiting for this step to end.
+  # systemctl would block until etcd has a quorum, which may need members whose steps wait for this one.
   systemctl stop etcd.service 2>/dev/null || true
   run_unit etcd.service --no-block
   if [[ -n $was_healthy || $this_run == seed ]]; then wait_for 120 "etcd to be healthy" etcd.service is_healthy "$address"; fi
@@ -73,7 +73,7 @@ restart_safely() {
 
 begin "$@"
 data=${setting[data]} address=${setting[address]}
-has_data || [[ -n $this_run ]] || fail "$data holds no etcd data, and etcd is never founded twice. Run pulumi up again."
+has_data || [[ -n $this_run ]] || fail "$data holds no etcd data, and etcd is never bootstrapped twice. Run pulumi up again."
 if ! systemd-analyze calendar "${setting[schedule]}" >/dev/null; then
   fail "systemd cannot read \"${setting[schedule]}\". Correct slipway:etcd.backup.schedule."
 fi
@@ -96,7 +96,7 @@ keep installed/etcd "${setting[version]}"
 keep etcd-peers "$address $(each peer | xargs)"
 
 case $this_run in
-  bootstrap) has_data || first_start new "${setting[founders]}" ;;
+  bootstrap) has_data || first_start new "${setting[initial-cluster]}" ;;
   seed) has_data || grow_from_seed ;;
   join) enrol ;;
 esac

@@ -50,12 +50,12 @@ function unit(host: Host, user?: string): HostFile {
       ...(user ? [`User=${user}`, "NoNewPrivileges=yes", `ExecStartPre=+/bin/chown -R ${user}: ${dataOf(host)}`] : []),
       "EnvironmentFile=-/etc/etcd/first-start.env",
       `ExecStartPre=-+${afterRestore("before-start", host).join(" ")}`,
-      // With no data etcd would found an empty cluster, so it starts only when it has data or has been told to.
+      // With no data etcd would bootstrap an empty cluster, so it starts only when it has data or has been told to.
       `ExecStartPre=/usr/bin/test -d ${dataOf(host)}/member/wal -o -e /etc/etcd/first-start.env`,
       `ExecStartPost=-${user ? "+" : ""}/bin/sh -c 'mv /etc/etcd/first-start.env /etc/etcd/started.env 2>/dev/null'`,
       `ExecStartPost=-+${afterRestore("remember", host).join(" ")}`,
       "TimeoutStartSec=infinity",
-      // It waits seconds for open watches, and serves nobody meanwhile. Its log makes a kill harmless.
+      // On SIGTERM etcd waits seconds for open watches, and serves nobody meanwhile. Its write-ahead log makes SIGKILL safe.
       "TimeoutStopSec=1",
       "OOMScoreAdjust=-999",
     ],
@@ -76,7 +76,7 @@ function schedule({ schedule, keep, directory }: Backup, host: Host): HostFile[]
   ];
 }
 
-/** A member that was only cut off during a restore never starts again, so it must also ask while it runs. */
+/** A member that was only cut off during a restore is never restarted, so a timer also checks for a restore while it runs. */
 function restoreWatch(host: Host): HostFile[] {
   const timer =
     "[Timer]\nOnActiveSec=15s\nOnUnitInactiveSec=15s\nAccuracySec=1s\n\n[Install]\nWantedBy=timers.target\n";
@@ -91,8 +91,8 @@ function restoreWatch(host: Host): HostFile[] {
   ];
 }
 
-function actionOf({ founded, etcd }: Plan, { name }: Host): Pick<StepSpec, "thisRun" | "again"> {
-  if (!founded) return { thisRun: "bootstrap" };
+function actionOf({ isBootstrapped, etcd }: Plan, { name }: Host): Pick<StepSpec, "thisRun" | "again"> {
+  if (!isBootstrapped) return { thisRun: "bootstrap" };
   if (etcd.seed === name) return { thisRun: "seed", again: true };
   return etcd.join.includes(name) ? { thisRun: "join", again: true } : {};
 }
@@ -109,7 +109,7 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       data: dataOf(host),
       address: host.address,
       peer: members.filter((member) => member.name !== host.name).map((member) => member.address),
-      founders: initialCluster(members),
+      "initial-cluster": initialCluster(members),
       schedule: backup?.schedule,
       snapshots: backup?.directory,
       user,

@@ -8,7 +8,7 @@ export function tokenId(node: string): string {
     .slice(-6);
 }
 
-/** It depends on the ID alone, so two names with one ID share a token and both can still join. */
+/** The secret depends on the token ID alone, so two node names with one ID share a token and both can still join. */
 export function bootstrapToken(stackSecret: string, node: string): string {
   const id = tokenId(node);
   const secret = BigInt(`0x${createHmac("sha256", stackSecret).update(id).digest("hex")}`);

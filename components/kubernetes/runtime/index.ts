@@ -3,7 +3,6 @@ import { isControlPlaneOrEtcd, nodesOf, type Host } from "../../../core/config";
 import { hasBegun } from "../../../core/plan";
 import type { Image } from "../../../core/supply/images/archive";
 import type { Hosts, Prerequisite, Steps } from "../../hosts";
-import { prepareStep } from "./prepare";
 
 export interface HostRuntimeArgs {
   readonly hosts: Hosts;
@@ -27,7 +26,8 @@ export class HostRuntime extends pulumi.ComponentResource {
     const { hosts, after } = args;
     const { plan } = hosts;
     const prepared = plan.cluster.hosts.map(
-      (host) => [host.name, hosts.step(this, host, { ...prepareStep(plan, host), after })] as const,
+      (host) =>
+        [host.name, hosts.sequence(this, host, { name: "prepare", after }, [hosts.steps.on(host, "prepare")])] as const,
     );
     this.preparations = new Map(prepared);
     // In an upgrade the new images are needed before containerd has its turn.

@@ -6,7 +6,7 @@ declare -A setting
 # The bundle's lock has vouched for these packages.
 is_bundled() { [[ ${setting[packages]:-} == file:* ]]; }
 
-# Lists and downloads of its own keep apt clear of the locks that unattended upgrades hold, but for dpkg's.
+# unattended-upgrades holds apt's locks for minutes. With its own lists and cache, apt waits only for dpkg's lock.
 apt_install() {
   local options=(-qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o "Dir::Etc::SourceList=$work/sources.list")
   options+=(-o DPkg::Lock::Timeout=900 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Sandbox::User=root)
@@ -16,7 +16,7 @@ apt_install() {
 }
 
 install_debs() {
-  # An install that was cut off blocks every later one.
+  # After dpkg was killed, apt refuses to install anything until this has run.
   if [[ -n $(ls /var/lib/dpkg/updates) ]]; then dpkg --configure --pending || true; fi
   : >"$work/sources.list"
   if [[ -n ${setting[packages]:-} ]]; then
@@ -42,7 +42,7 @@ install_rpms() {
   with_proxy timeout 1800 dnf "${options[@]}" install "$@"
 }
 
-# A proof is a command or a path, or several with | between them. Prints the first that is there.
+# Prints the first of these commands or paths that exists, which shows that its package is installed. A | separates them.
 first_present() {
   local proof
   for proof in ${1//|/ }; do
@@ -62,7 +62,7 @@ install_packages() {
   printf %s "${setting[packages-key]:-}" >"$work/packages.asc"
   if command -v apt-get >/dev/null; then install_debs "${debs[@]}"; else install_rpms "${rpms[@]}"; fi ||
     fail "cannot install ${debs[*]}. Give the host a package repository, or set slipway:downloads.packages and the packagesKey that signs it."
-  # Slipway runs these under units of its own.
+  # Debian starts these on install, and they would hold the ports that Slipway's own units need.
   for daemon in haproxy keepalived; do
     if [[ " ${debs[*]} " == *" $daemon "* ]]; then systemctl disable --quiet --now "$daemon" 2>/dev/null; fi
   done

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Does all that stops nothing: OS packages, the firewall, and the downloads of every later step.
+# Does all that restarts no program: OS packages, the firewall, and the downloads of every later step.
 source "${0%/*}/step.sh"
 source "$scripts/packages.sh"
 source "$scripts/firewall.sh"
@@ -14,7 +14,7 @@ stage_downloads() {
   [[ ! -d $state/cache ]] || find "$state/cache" -type f ! -name '*.yaml*' ! -name '*-packages.tar' "${wanted[@]}" -delete
 }
 
-# Only the program itself knows every flag that it has dropped. Where /var is noexec it cannot be asked.
+# A new release may have dropped a flag, and `--version` fails on that. Status 126 means that /var is mounted noexec.
 try_flags() {
   local flags status=0
   mapfile -t flags < <(each "flag-of-$1")

@@ -1,6 +1,6 @@
 import { nodesOf, withRole, type Cluster } from "../../../core/config";
 import type { Plan } from "../../../core/plan";
-import { taintsOf } from "../kubelets/admission";
+import { taintsOf } from "../kubelets/register-nodes";
 import { dnsAddress } from "../kubelets/render";
 import { forJoiners } from "../../../core/steps/joiners";
 import { binding, clusterRole, objectsFile } from "../../../core/steps/objects";

@@ -17,7 +17,7 @@ if [[ -e $environment ]] && ! grep -qxF "MODE=${setting[mode]:-}" "$environment"
 fi
 if [[ -n ${setting[mode]:-} ]]; then
   flags=
-  # The size of the connection table belongs to a container's host.
+  # In a container kube-proxy may not resize the conntrack table, and would exit.
   if in_container; then flags=--conntrack-max-per-core=0; fi
   install_downloads
   # Before its Node has an address, kube-proxy backs off and then restarts.

@@ -113,21 +113,21 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
         checksumAlgorithm: "sha256",
         uploadTimeout: DOWNLOAD_SECONDS,
         overwrite: false,
-        // Its name is this cluster's alone, so such a file is from a run that was killed.
+        // The file's name holds the cluster ID, so one that exists already is from a run of this stack that was killed.
         overwriteUnmanaged: true,
       },
       { parent: this, provider: this.provider, ignoreChanges: ["nodeName", "url"], aliases: [former] },
     );
   }
 
-  /** Its name holds its birth, so a VM that was deleted by hand is a new resource, and needs no refresh. */
+  /** Its name holds its instance ID, so a VM that was deleted by hand is a new resource, and needs no refresh. */
   private make(
     planned: PlannedVm,
     image: pulumi.CustomResource | undefined,
     earlier: readonly (pulumi.CustomResource | undefined)[],
   ): pulumi.CustomResource {
     const { cluster, proxmox, clusterId, plan } = this.args;
-    const { host, vmId, birth, guest } = planned;
+    const { host, vmId, instanceId, guest } = planned;
     const dependsOn = earlier.filter((resource) => resource !== undefined);
     const inputs = vmArgs(cluster, proxmox, clusterId, planned, {
       image: image?.id,
@@ -140,7 +140,7 @@ export class ProxmoxVMs extends pulumi.ComponentResource {
     };
     const isMaking = guest === undefined && !pulumi.runtime.isDryRun();
     return new (sdk().VmLegacy)(
-      `${this.prefix}-${host.name}-vm-${birth}`,
+      `${this.prefix}-${host.name}-vm-${instanceId}`,
       { ...inputs, vmId: isMaking ? pulumi.all(dependsOn.map(({ id }) => id)).apply(whileFree) : vmId },
       {
         parent: this,

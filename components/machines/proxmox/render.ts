@@ -36,13 +36,13 @@ export function vmArgs(
   planned: PlannedVm,
   origin: Origin,
 ): VmLegacyArgs {
-  const { host, shape, node, vmId, birth } = planned;
+  const { host, shape, node, vmId, instanceId } = planned;
   const { image, template } = host.vm.networkBoot ? ({} as Origin) : origin;
   return {
     vmId,
     name: host.name,
     nodeName: node,
-    description: `Made by Slipway, which knows it by this line: ${ownerTagText({ clusterId, host: host.name, vmId, birth })}`,
+    description: `Made by Slipway, which knows it by this line: ${ownerTagText({ clusterId, host: host.name, vmId, instanceId })}`,
     poolId: proxmox.poolId,
     tags: shape.tags.length > 0 ? [...shape.tags] : undefined,
     clone: template && { vmId: template.vmid, nodeName: template.node, datastoreId: proxmox.datastore, full: true },
@@ -62,7 +62,7 @@ export function vmArgs(
     bootOrders: host.vm.networkBoot ? [SYSTEM_SLOT, "net0"] : [SYSTEM_SLOT],
     initialization: host.vm.networkBoot ? undefined : initialization(cluster, proxmox, planned),
     operatingSystem: { type: "l26" },
-    // Debian's and Ubuntu's images panic on a grown disk unless they have one.
+    // Debian's and Ubuntu's cloud images panic on a grown disk unless the VM has a serial port.
     serialDevices: [{ device: "socket" }],
     // The provider would wait a quarter of an hour for an agent that most images lack.
     agent: { enabled: false },

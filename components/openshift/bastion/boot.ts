@@ -36,7 +36,7 @@ export function kernelArguments(cluster: OpenShiftCluster, host: Host, machine: 
   ].join(" ");
 }
 
-/** Where the bastion refuses a machine its script, the firmware goes on to its disk. */
+/** The bastion refuses an installed machine its boot script, and iPXE then exits so that the firmware boots the disk. */
 export function firstScript(cluster: OpenShiftCluster): string {
   return `#!ipxe
 chain ${webUrl(cluster)}/mac/\${netX/mac:hexhyp} ||

@@ -14,7 +14,7 @@ if [[ -n ${content[$config]:-} ]]; then
   try_config dnsmasq "${content[$config]}" dnsmasq --test -C
   write_given_files
   run_unit slipway-dnsmasq.service
-  # It gives no sign of being ready, and ends at once if it cannot start.
+  # dnsmasq does not tell systemd when it is ready, and exits at once if it cannot start.
   sleep 1
   wait_for 20 dnsmasq slipway-dnsmasq.service is_started slipway-dnsmasq.service
 fi

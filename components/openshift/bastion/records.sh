@@ -6,7 +6,7 @@ source "${0%/*}/step.sh"
 expect() {
   local found
   found=$(dig +short +time=2 +tries=2 "@$2" "${@:3}") || fail "the name server $2 does not answer. Correct slipway:network.dns."
-  # An alias's target comes before the address.
+  # For a CNAME, dig prints its target before the address.
   [[ $3 == -x ]] || found=$(grep -v '\.$' <<<"$found") || true
   [[ ${found,,} == "$1" ]] || echo "  $2 answers ${*: -1} with $(xargs <<<"${found:-nothing}"), not with $1"
 }

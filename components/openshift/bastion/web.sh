@@ -5,7 +5,7 @@ source "$scripts/packages.sh"
 source "$scripts/servers.sh"
 root=/var/www/slipway config=/etc/slipway/httpd.conf unit=/etc/systemd/system/slipway-httpd.service
 
-# Apache holds the list open, so it is rewritten in place, and only when a machine has left.
+# Apache appends to this file and holds it open, so it is rewritten in place, and only when a machine has left.
 update_installed() {
   local list=$root/logs/installed machine
   make_directory "$root/logs"

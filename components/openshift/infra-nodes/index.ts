@@ -3,7 +3,7 @@ import { refuse, type Infra } from "../../../core/config";
 import type { KubeCluster } from "../../applications/cluster";
 import { leftAfter, type KubeApi } from "../../applications/cluster/api";
 import type { KubeObject } from "../../applications/cluster/object";
-import { settled } from "../../outputs";
+import { whenApplied } from "../../outputs";
 import { readInfraFacts, stragglers, type InfraFacts } from "./facts";
 import { DEFAULT_SELECTOR, INFRA, POOL, nodeRole, nodeTaints, workloads } from "./render";
 
@@ -68,7 +68,7 @@ export class InfraNodeMigration extends pulumi.ComponentResource {
       patch(name, "infra", fields, [pool]),
     );
     if (api && !pulumi.runtime.isDryRun() && facts.workers.some((node) => isInfra(node) && !isTainted(node))) {
-      await settled(moves);
+      await whenApplied(moves);
       await this.awaitMoves(api);
     }
     const taints = facts.workers

@@ -33,7 +33,7 @@ async function approveRequests(bastion: BastionClient, { nodes }: NodesOrder): P
       bastion.warn(`the certificate request ${name} stays pending: ${objection}.`);
       continue;
     }
-    // The whole object goes back, so the API refuses this if another request has taken the name since.
+    // The update carries the UID and resourceVersion, so the API refuses it if another request has taken the name since.
     const conditions = [{ type: "Approved", status: "True", reason: "SlipwayInventory" }];
     const approved = {
       ...request,

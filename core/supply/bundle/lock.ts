@@ -10,10 +10,26 @@ export const BUNDLE_FORMAT = 1;
 export const LOCK_FILE = "lock.json";
 export const MAKE_AGAIN = "Run slipway bundle for this stack file on a connected machine, and copy the folder again";
 
+export interface Entry {
+  sha256: string;
+  size: number;
+  /** An image's name, or what else tells whether the file is still the one that is wanted. */
+  source?: string;
+  manifest?: { mediaType: string; digest: string; size: number };
+}
+
+export interface Lock {
+  format: number;
+  complete: boolean;
+  architecture: string;
+  /** The one that the OS packages are for, as `debian 12`. */
+  system: string;
+  files: Record<string, Entry>;
+}
+
 const entrySchema = z.object({
   sha256: z.string(),
   size: z.number(),
-  /** An image's name, or what else tells whether the file is still the one that is wanted. */
   source: z.string().optional(),
   manifest: z.object({ mediaType: z.string(), digest: z.string(), size: z.number() }).optional(),
 });
@@ -22,13 +38,9 @@ const lockSchema = z.object({
   format: z.number(),
   complete: z.boolean(),
   architecture: z.string(),
-  /** The one that the OS packages are for, as `debian 12`. */
   system: z.string(),
   files: z.record(z.string(), entrySchema),
 });
-
-export type Entry = z.output<typeof entrySchema>;
-export type Lock = z.output<typeof lockSchema>;
 
 export async function sumOf(file: string): Promise<string> {
   const hash = createHash("sha256");

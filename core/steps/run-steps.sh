@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs a node's steps in turn, leaves out those that are intact, and ends when the Node is Ready.
+# Runs several steps in turn, and leaves out those that are intact. Given a node's `cni`, it ends when the Node is Ready.
 source "${0%/*}/step.sh"
 source "$scripts/own-node.sh"
 declare -A script_of=() arguments_of=() revisions_of=()
@@ -42,12 +42,14 @@ eval "secrets=($(sed '1,/^#slipway$/d'))"
 sort_arguments "$@" "${secrets[@]}"
 enter "${own_arguments[@]}"
 
-# The file outlives a failed run, so that the next does not go on to other nodes while this one is still down.
-if [[ ${setting[cni]} == flannel ]] || node_is_ready &>/dev/null; then touch "$state/await-ready"; fi
+# Only Flannel is sure to make a new Node Ready. The file outlives a failed run, so that the next one too stops at this node.
+cni=${setting[cni]:-}
+if [[ $cni == flannel ]] || { [[ -n $cni ]] && node_is_ready &>/dev/null; }; then touch "$state/await-ready"; fi
 for part in "${parts[@]}"; do
   if is_intact "$part"; then continue; fi
   input=$(input_of "$part") || exit
   printf '%s\n' "$input" | bash "$scripts/${script_of[$part]}" "step=$part" "cluster=${setting[cluster]}" "node=${setting[node]}" || exit
 done
-if [[ -e $state/await-ready ]]; then wait_for 180 "its Node to be Ready" kubelet.service node_is_ready; fi
+[[ -n $cni && -e $state/await-ready ]] || exit 0
+wait_for 180 "its Node to be Ready" kubelet.service node_is_ready
 rm -f "$state/await-ready"

@@ -1,10 +1,10 @@
 import { local } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
-import { isControlPlaneOrEtcd, nodesOf, type Host } from "../../../core/config";
-import { orderFor } from "../../../core/plan";
-import { SMALL_WAVE, mostLargeWaves } from "../../../core/plan/order";
-import type { Hosts, Prerequisite, Step, Steps } from "../../hosts";
-import { onceApplied, requireApplied } from "../../hosts/applied";
+import { isControlPlaneOrEtcd, nodesOf, type Host } from "../../core/config";
+import { orderFor } from "../../core/plan";
+import { SMALL_WAVE, mostLargeWaves } from "../../core/plan/order";
+import type { Hosts, Prerequisite, Step, Steps } from "../hosts";
+import { onceApplied, requireApplied } from "../hosts/applied";
 
 export interface NodesArgs {
   readonly hosts: Hosts;

@@ -40,7 +40,7 @@ const ACCESS = [
   }),
 ];
 
-export function admitStep(plan: Plan): StepSpec {
+export function registerNodesStep(plan: Plan): StepSpec {
   const nodes = nodesOf(plan.cluster);
   const inventory = {
     apiVersion: "v1",
@@ -53,7 +53,9 @@ export function admitStep(plan: Plan): StepSpec {
     data: Object.fromEntries(nodes.map(({ name, address }) => [name, `${address} ${tokenId(name)}`])),
   };
   return {
+    // Hosts and state know the step by this name.
     name: "admit",
+    script: "register-nodes",
     ...forJoiners(plan),
     settings: {
       cni: plan.cluster.kubernetes.cni,

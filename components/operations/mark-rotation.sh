@@ -1,5 +1,0 @@
-#!/bin/bash
-# Notes how far a rotation has come, so that a run that is cut off never goes back to CAs that some hosts have dropped.
-source "${0%/*}/step.sh"
-enter "$@"
-keep rotation "${setting[mark]}"
