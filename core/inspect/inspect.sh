@@ -198,7 +198,7 @@ membership() {
   fact service-account-key "$(sed -n '/BEGIN PUBLIC KEY/,/END PUBLIC KEY/{//!p}' /etc/kubernetes/pki/sa.pub | tr -d '\n')"
   find "$state/owned" -type f -printf '%f\n' | facts begun
   (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed
-  [[ -s $state/settled.json ]] && fact commitments "$(tr -d '\n' <"$state/settled.json")"
+  [[ -s $state/settled.json ]] && fact immutable "$(tr -d '\n' <"$state/settled.json")"
   [[ -e $state/last-backup ]] && fact backup "$(stat -c %Y "$state/last-backup")"
   [[ -e $state/seed.db ]] && fact etcd-seed
   [[ -e /etc/haproxy/slipway.cfg ]] && fact node-proxy

@@ -8,6 +8,10 @@ declare -a on_trial first_served=()
 
 is_ready() {
   if [[ $1 == kube-apiserver ]]; then
+    # kubectl takes ten times the processor time that curl does, which a starting API server needs. So it is asked last.
+    local checks
+    checks=$(curl --silent --show-error --insecure --max-time 3 "https://127.0.0.1:${port[$1]}/readyz") || return
+    if grep -F '[-]' <<<"$checks"; then return 1; fi
     kube get --raw /readyz --request-timeout=3s
   else
     answers --insecure "https://127.0.0.1:${port[$1]}/healthz"
@@ -79,7 +83,7 @@ if [[ ${setting[method]} == kubeadm ]]; then make_manifests; fi
 if api_server_restarts; then dry_start_api_server; fi
 
 # From here on the cluster holds data that depends on these settings, even if this run fails.
-keep settled.json "${setting[commitments]}"
+keep settled.json "${setting[immutable]}"
 
 start kube-apiserver
 await kube-apiserver
