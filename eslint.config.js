@@ -18,7 +18,7 @@ const MAY_IMPORT = {
   cli: ["core", "components", "stacks"],
 };
 /** These load the lab, and only once a stack or a command asks for it. */
-const LOAD_THE_LAB = ["cli/load.ts", "stacks/providers.ts"];
+const LOAD_THE_LAB = ["cli/load-lab.ts", "stacks/providers.ts"];
 const BARRED_PACKAGES = { core: /^@pulumi\//, "core/plan": /^(node:)?(fs|net|child_process|https?|dns)\b|^ssh2$/ };
 const isIn = (path, folder) => path === folder || path.startsWith(`${folder}/`);
 

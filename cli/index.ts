@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { messageOf } from "../core/config/problems";
 import { internal } from "./internal";
 import { load } from "./load";
+import { labCommands } from "./load-lab";
 
 const stack = (): Option => new Option("-s, --stack <name>", "the stack, if not the selected one");
 const cluster = (): Option =>
@@ -36,7 +37,7 @@ program
 program
   .command("start")
   .description("set up what is missing, build the dev stack in the lab, and verify it")
-  .action(() => load("lab").start());
+  .action(() => labCommands().start());
 program
   .command("verify")
   .description("prove that the cluster works: pod to pod, a Service, DNS, logs and exec")
@@ -123,21 +124,21 @@ lab
   .command("shell [command...]")
   .description("a shell, or one command, in which pulumi and kubectl work on the lab")
   .passThroughOptions()
-  .action((command) => load("lab").shell(command));
+  .action((command) => labCommands().shell(command));
 lab
   .command("down")
   .description("remove the lab's machines and its state")
-  .action(() => load("lab").down());
+  .action(() => labCommands().down());
 lab
   .command("mirror")
   .description("serve the artifacts, images and OS packages to other test hosts")
   .requiredOption("--listen <address>", "an address of this machine, with :PORT if that is not 8700")
-  .action((options) => load("lab").mirror(options));
+  .action((options) => labCommands().mirror(options));
 lab
   .command("run <command...>")
   .description("run a command with the tests' Pulumi and shellcheck, with no lab and no root")
   .passThroughOptions()
-  .action((command) => load("lab").runWithTools(command));
+  .action((command) => labCommands().runWithTools(command));
 
 program.command("internal <verb> [values...]", { hidden: true }).action((verb, values) => internal(verb, values));
 

@@ -5,6 +5,7 @@ import type { VmOrder } from "../components/machines/proxmox/actions";
 import type { Subject } from "../core/plan/deletes";
 import { unpackOrder } from "../core/steps/packed";
 import { load } from "./load";
+import { labCommands, labVerbs } from "./load-lab";
 
 let given: { readonly run?: string } | undefined;
 const input = async <T>(): Promise<T> => (given = unpackOrder((await json(process.stdin)) as object)) as T;
@@ -32,9 +33,9 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
     const order = await input<VmOrder>();
     if (isLeaving({ clusterId: order.clusterId, host: order.host })) await load("vms").removeVm(order);
   },
-  network: (id = "", root = "") => load("lab").network(id, root),
-  "machine-up": async () => load("labVerbs").machineUp(await input()),
-  "machine-down": async () => load("labVerbs").machineDown(await input()),
+  network: (id = "", root = "") => labCommands().network(id, root),
+  "machine-up": async () => labVerbs().machineUp(await input()),
+  "machine-down": async () => labVerbs().machineDown(await input()),
 };
 
 export async function internal(verb: string, values: string[]): Promise<void> {

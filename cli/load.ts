@@ -4,7 +4,6 @@ const MODULES = {
   schema: () => require("../core/config/json-schema") as typeof import("../core/config/json-schema"),
   check: () => require("./check") as typeof import("./check"),
   encrypt: () => require("./encrypt") as typeof import("./encrypt"),
-  lab: () => require("../lab/commands") as typeof import("../lab/commands"),
   verify: () => require("./verify") as typeof import("./verify"),
   access: () => require("./access") as typeof import("./access"),
   kubeconfig: () => require("./kubeconfig") as typeof import("./kubeconfig"),
@@ -15,7 +14,6 @@ const MODULES = {
   backup: () => require("./backup") as typeof import("./backup"),
   restore: () => require("./restore") as typeof import("./restore"),
   adopt: () => require("./adopt") as typeof import("./adopt"),
-  labSupply: () => require("../lab/supply") as typeof import("../lab/supply"),
   bundle: () => require("./bundle") as typeof import("./bundle"),
   run: () => require("../core/steps/pulumi-run") as typeof import("../core/steps/pulumi-run"),
   operation: () => require("../core/steps/operation") as typeof import("../core/steps/operation"),
@@ -27,7 +25,6 @@ const MODULES = {
     require("../components/openshift/install/nodes") as typeof import("../components/openshift/install/nodes"),
   vms: () =>
     require("../components/machines/proxmox/actions") as typeof import("../components/machines/proxmox/actions"),
-  labVerbs: () => require("../lab/verbs") as typeof import("../lab/verbs"),
 };
 
 type Modules = typeof MODULES;

@@ -16,7 +16,7 @@ import { withSessions, type Session } from "../core/inspect/ssh";
 import { readRecord, type ClusterRecord, type Inspections, type SiteRecord } from "../core/plan";
 import { chosenState, topLevelRun, type LastRun, type StackOutputs } from "../core/plan/cluster-state";
 import { isOnPath, run } from "../core/supply/run";
-import { load } from "./load";
+import { labCommands } from "./load-lab";
 
 export interface StackOptions {
   readonly stack?: string;
@@ -74,7 +74,7 @@ async function readStack(options: StackOptions, outputs?: StackOutputs): Promise
 /** If the user's own Pulumi cannot answer the question and this folder has a lab, the whole command runs again in there. */
 export async function withPulumi<T>(ask: () => Promise<T>, work: (answer: T) => Promise<void>): Promise<void> {
   await ask().then(work, async (error: unknown) => {
-    if (!(await load("lab").repeatInLab())) throw error;
+    if (!(await labCommands().repeatInLab())) throw error;
   });
 }
 
@@ -88,7 +88,7 @@ export async function withSite(
     async (stack) =>
       work(
         stack.cluster.machines.provider === "lab"
-          ? { ...stack, cluster: load("lab").withLabLogin(stack.cluster) }
+          ? { ...stack, cluster: labCommands().withLabLogin(stack.cluster) }
           : stack,
       ),
   );

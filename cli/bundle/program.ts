@@ -14,7 +14,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { download } from "../../core/supply/download";
 import type { Cluster, ExternalCluster } from "../../core/config";
 import { run } from "../../core/supply/run";
-import { load } from "../load";
+import { labSupply } from "../load-lab";
 import { upstream } from "../../core/supply/upstream";
 import { writeProject } from "../init/project";
 import type { Shelf } from "./shelf";
@@ -75,7 +75,7 @@ async function packProject(target: string): Promise<void> {
 }
 
 export async function addPrograms(shelf: Shelf, cluster: Cluster | ExternalCluster): Promise<void> {
-  const source = process.env.SLIPWAY_SOURCES ? await load("labSupply").chooseSource() : upstream(download);
+  const source = process.env.SLIPWAY_SOURCES ? await labSupply().chooseSource() : upstream(download);
   const copy = (path: string, from: string): Promise<void> =>
     shelf.put(path, undefined, async (target) => {
       copyFileSync(from, target);

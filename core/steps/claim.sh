@@ -32,6 +32,7 @@ for folder in scripts staged; do
 done
 rm -rf "$new"
 
+# shellcheck source=core/steps/step.sh
 source "$state/scripts/step.sh"
 begin "$@" secret-revision=none secret-digest=none </dev/null
 [[ -z ${setting[provider]:-} ]] || keep maker "${setting[provider]}"
