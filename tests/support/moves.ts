@@ -27,7 +27,7 @@ export function move(project, components, { suffix = "", parent = undefined } = 
         constructor(name, ...args) {
           if (type) parent ??= new ComponentResource(type, "site");
           const opts = args.pop();
-          super(name + suffix, ...args, { parent: parent ?? opts.parent });
+          super(name + suffix, ...args, { parent: parent ?? opts?.parent });
         }
       };
     }

@@ -2,6 +2,7 @@ import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, symlinkSync
 import { join } from "node:path";
 import { PACKAGES_KEY } from "../../../lab/supply/system";
 import { Bench } from "../../support/bench";
+import { killAt } from "../../support/killer";
 import { LAST_RELEASE, installLastRelease } from "../../support/last-release";
 import { essentialsOf, startWorkload } from "../../support/moves";
 import { ROOT, needing } from "../../support/needs";
@@ -50,10 +51,11 @@ needing("root")(`the library's example of ${LAST_RELEASE}`, () => {
     expect(await succeed(bench.pulumi("preview"))).toContain("edge-solo-node");
   });
 
-  test("becomes today's example in one up, which keeps the keys and restarts no workload", async () => {
+  test("becomes today's example, with its keys and its workload, although the first run is killed half moved", async () => {
     copyFileSync(join(ROOT, "examples/library/index.ts"), bench.path("index.ts"));
     expect(await succeed(bench.pulumi("preview"))).not.toMatch(/edge-solo-wipe +delete/);
-    expect(deletions(await succeed(bench.up()))).toEqual([]);
+    await killAt(bench, [[0, 0]]);
+    expect(deletions(bench.transcript)).toEqual([]);
     expect(await essentialsOf(bench, [HOST])).toEqual(essentials);
     expect(await succeed(bench.pulumi("stack", "output", "listed"))).toBe("node/solo");
     await bench.expectNoChanges();
