@@ -20,7 +20,7 @@ export async function recall<R extends SiteRecord>(
   platform: Platform,
   { opts, outputs }: Context,
 ): Promise<Known & { readonly record?: R; readonly retained?: unknown }> {
-  // It takes no parent and so no alias. Objects are `deletedWith` it, and Pulumi 3.125 corrupts the state when such a resource moves.
+  // It takes no parent and so no alias. Objects are `deletedWith` it, and before 3.138 Pulumi corrupts the state when such a resource moves.
   const identity = new ClusterIdentity(name);
   const [clusterId, last] = await Promise.all([identity.clusterId(), outputs ?? lastOutputs(name)]);
   const run = lastRunOf(last, { name, clusterId, addresses: hosts.map(({ address }) => address) });

@@ -1,4 +1,4 @@
-/** The last release, installed in a bench's project, and the move from it to this checkout. */
+/** An earlier release, installed in a bench's project, and the move from it to this checkout. */
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
