@@ -54,7 +54,7 @@ needing("root")(`the library's example of ${LAST_RELEASE}`, () => {
   test("becomes today's example, with its keys and its workload, although the first run is killed half moved", async () => {
     copyFileSync(join(ROOT, "examples/library/index.ts"), bench.path("index.ts"));
     expect(await succeed(bench.pulumi("preview"))).not.toMatch(/edge-solo-wipe +delete/);
-    await killAt(bench, [[0, 0]]);
+    await killAt(bench, [[0.25, 0]]);
     expect(deletions(bench.transcript)).toEqual([]);
     expect(await essentialsOf(bench, [HOST])).toEqual(essentials);
     expect(await succeed(bench.pulumi("stack", "output", "listed"))).toBe("node/solo");
