@@ -24,10 +24,10 @@ export function move(project, components, { suffix = "", parent = undefined } = 
     let parent;
     for (const component of components) {
       classes[component] = class extends classes[component] {
-        constructor(name, ...args) {
+        constructor(name, args, opts) {
           if (type) parent ??= new ComponentResource(type, "site");
-          const opts = args.pop();
-          super(name + suffix, ...args, { parent: parent ?? opts?.parent });
+          const moved = { parent: parent ?? opts?.parent };
+          super(name + suffix, ...(component === "ClusterIdentity" ? [moved] : [args, moved]));
         }
       };
     }
