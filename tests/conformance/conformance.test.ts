@@ -72,6 +72,7 @@ needing("root")(`the conformance tests of Kubernetes ${NEWEST}`, () => {
   });
 
   test("the rest pass on workers with a kernel of their own", async () => {
+    await publishTestImages(built, labVersionsFor(NEWEST), true);
     await bench.makeGuests(GUESTS);
     await Promise.all(Object.values(GUESTS).map((address) => bench.install(address, "iptables haproxy")));
     for (const address of Object.values(GUESTS)) await bench.on(address, "systemctl disable --now haproxy");

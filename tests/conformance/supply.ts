@@ -21,8 +21,11 @@ export async function buildSuite(version) {
   return { programs, ginkgo: join(programs, "ginkgo"), suite: join(folder, "e2e.test") };
 }
 
-/** Puts into the mirror a stand-in for each image that the conformance tests use, under the tags that the suite asks for. */
-export async function publishTestImages({ programs, suite }, versions) {
+/**
+ * Puts into the mirror a stand-in for each image that the conformance tests use, under the tags that the suite asks for.
+ * @param ownShell Publishes only the busybox image, with busybox's shell in place of bash. One test compares a message of that shell.
+ */
+export async function publishTestImages({ programs, suite }, versions, ownShell = false) {
   const make = async (folder) => {
     const cwd = join(ROOT, "lab/builds/conformance", versions.kubernetes);
     const source = (await run(["go", "list", "-m", "-f", "{{.Dir}}", "k8s.io/kubernetes"], { cwd })).trim();
@@ -37,7 +40,7 @@ export async function publishTestImages({ programs, suite }, versions) {
     agnhost: agnhost(["pause"]),
     kitten: agnhost(["test-webserver"], "kitten"),
     nautilus: agnhost(["test-webserver"], "nautilus"),
-    busybox: { ...of("busybox"), command: ["sh"] },
+    busybox: { ...of("busybox"), command: ["sh"], links: ownShell ? { "bin/sh": "busybox" } : {} },
     nonroot: { ...of("busybox"), command: ["sh"], user: "1234" },
     nonewprivs: { ...of("busybox", "nonewprivs"), command: ["nnp"] },
     "glibc-dns-testing": { ...of("debian"), command: ["bash"] },
@@ -47,7 +50,7 @@ export async function publishTestImages({ programs, suite }, versions) {
   };
   const listed = await run([suite, "--list-images"]);
   for (const [, name, last, tag] of listed.matchAll(/^registry\.k8s\.io\/((?:\S+\/)?(\S+)):(\S+)$/gm)) {
-    if (!(last in images)) continue;
+    if (!(last in images) || (ownShell && last !== "busybox")) continue;
     // The mirror keeps a tag as it was first published, even when the script has changed since.
     rmSync(join(stockOf("registries"), "v2", name, "manifests", tag), { force: true });
     await publishImage(stockOf("registries"), { name, tag, files: {}, ...images[last] });
