@@ -103,8 +103,10 @@ unit_drift() {
 
 # A unit in a crash loop is active for a part of each turn, so one that systemd has just restarted is watched for a while.
 crash_drift() {
-  local started
-  started=$(date -d "$(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")" +%s)
+  local day time started
+  read -r _ day time _ < <(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")
+  # The date of Rust's coreutils reads ISO 8601, but not systemctl's own form.
+  started=$(date -d "${day}T${time}Z" +%s)
   while (($(date +%s) - started <= 10)); do
     sleep 1
     (($(systemctl show -p NRestarts --value "$1") == $2)) || { drift "$1 keeps crashing" && return; }

@@ -22,5 +22,5 @@ controllers_work() {
   lease=$(kube get lease kube-controller-manager -n kube-system --ignore-not-found -o 'jsonpath={.spec.acquireTime} {.spec.renewTime}') || return
   [[ -n $lease ]] || return 0
   read -r acquired renewed <<<"$lease"
-  [[ $renewed != "${first_seen:=$renewed}" ]] && (($(date -d "$renewed" +%s) - $(date -d "$acquired" +%s) >= 5))
+  [[ $renewed != "${first_seen:=$renewed}" ]] && (($(date -d "${renewed%.*}Z" +%s) - $(date -d "${acquired%.*}Z" +%s) >= 5))
 }

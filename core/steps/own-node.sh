@@ -17,9 +17,8 @@ node_has_address() { [[ $(own_node) == *'"type":"InternalIP"'* ]]; }
 
 # A Node stays Ready for most of a minute after its kubelet has gone, so only a report of the running kubelet counts.
 node_is_ready() {
-  local node started condition='"type":"Ready","status":"([A-Za-z]+)","lastHeartbeatTime":"([^"]+)"[^}]*'
+  local node condition='"type":"Ready","status":"([A-Za-z]+)","lastHeartbeatTime":"([^"]+)"[^}]*'
   node=$(own_node) && [[ $node =~ $condition ]] || return
   echo "${BASH_REMATCH[0]}"
-  started=$(TZ=UTC systemctl show -p InactiveExitTimestamp --value kubelet.service)
-  [[ ${BASH_REMATCH[1]} == True ]] && (($(date -d "${BASH_REMATCH[2]}" +%s) >= $(date -d "$started" +%s)))
+  [[ ${BASH_REMATCH[1]} == True ]] && (($(date -d "${BASH_REMATCH[2]}" +%s) >= $(started_at kubelet.service)))
 }

@@ -25,12 +25,18 @@ is_stale() {
 
 is_started() { [[ $(systemctl show -p SubState --value "$1") =~ ^(running|exited|waiting|start)$ ]]; }
 
+# Prints the second in which a unit started. The date of Rust's coreutils reads ISO 8601, but not systemctl's own form.
+started_at() {
+  local day time
+  read -r _ day time _ < <(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")
+  if [[ -n $time ]]; then date -d "${day}T${time}Z" +%s; else echo 0; fi
+}
+
 # A program in a crash loop may answer between its crashes, so one that systemd had to restart must last for longer.
 stays_up() {
-  local started seconds=4
+  local seconds=4
   (($(restarts_of "$1") == 0)) || seconds=10
-  started=$(TZ=UTC systemctl show -p InactiveExitTimestamp --value "$1")
-  systemctl is-active --quiet "$1" && (($(date +%s) - $(date -d "$started" +%s) > seconds))
+  systemctl is-active --quiet "$1" && (($(date +%s) - $(started_at "$1") > seconds))
 }
 
 needs_start() { ! is_started "$1" || is_stale "$1"; }

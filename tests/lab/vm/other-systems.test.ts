@@ -92,6 +92,12 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
     expect(await bench.on(RHEL, "getenforce; firewall-cmd --state")).toBe("Enforcing\nrunning");
   });
 
+  test("Rust's date reads a unit's start and a Lease's times, by which a change is kept or rolled back", async () => {
+    const checks =
+      "source /var/lib/slipway/scripts/step.sh; stays_up kubelet.service; controllers_work || { sleep 5; controllers_work; }";
+    expect(await bench.on(UBUNTU, `{ ${checks}; echo kept; } 2>&1`)).toBe("kept");
+  });
+
   test("NetworkManager leaves the cluster's devices alone", async () => {
     const states = await bench.on(
       UBUNTU,
