@@ -7,7 +7,11 @@ namespace=slipway-verify-$RANDOM
 kube() { kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --namespace "$namespace" "$@"; }
 
 if [[ $1 == probe ]]; then
-  kube get --raw /readyz --request-timeout=5s
+  # On a slow host etcd misses the two seconds that /readyz gives it now and then, so a failed check is asked again.
+  until said=$(kube get --raw /readyz --request-timeout=5s 2>&1); do
+    if [[ $said != *"[-]"* ]] || ((SECONDS > 30)); then echo "$said" >&2 && exit 1; fi
+    sleep 2
+  done
   exit
 fi
 image=$1 domain=$2
