@@ -23,8 +23,12 @@ if (fs.existsSync(join(root, "tsconfig.json"))) {
     name.endsWith(".ts") ? name : filesIn(join(root, name), ".ts").map((file) => join(name, file)),
   );
   const targets = new Map(sources.map((source) => [source.replace(/ts$/, "js"), join(root, source)]));
-  for (const [name, source] of targets) {
-    if (changedAt(join(dist, name)) < changedAt(source)) compile(source, join(dist, name));
+  const stale = [...targets].filter(([name, source]) => changedAt(join(dist, name)) < changedAt(source));
+  for (const [name, source] of stale) compile(source, join(dist, name));
+  // The lab runs under sudo, and the clone's owner must still be able to compile after that.
+  const { uid, gid } = fs.statSync(root);
+  if (stale.length > 0 && process.getuid() === 0 && uid !== 0) {
+    for (const name of ["", ...filesIn(dist, "")]) fs.lchownSync(join(dist, name), uid, gid);
   }
   // A file that has become a folder would go on hiding it.
   for (const name of filesIn(dist, ".js")) if (!targets.has(name)) fs.rmSync(join(dist, name), { force: true });

@@ -30,7 +30,7 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
     await bench.on(
       LAPTOP,
       `share() { mkdir -p "$2" && mount -t hostfs -o "ro,hostfs=$1" none "$2"; }
-      share ${bench.path("clone")} /mnt/clone && cp -r /mnt/clone /home/debian/slipway
+      share ${bench.path("clone")} /mnt/clone && cp -r /mnt/clone /home/debian/slipway && chown -R debian: /home/debian/slipway
       share ${realpathSync(join(ROOT, "node_modules"))} /home/debian/slipway/node_modules
       share ${dirname(realpathSync(process.execPath))} /mnt/node
       share ${dirname(dirname(npm))} /mnt/npm
@@ -52,6 +52,11 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
   test("with nobody to ask it changes nothing, and gives the commands", async () => {
     expect(await refused(asUser('sudo env "PATH=$PATH" npm start'))).toContain("Run sudo modprobe br_netfilter");
     expect(await kernel()).toBe("128");
+  });
+
+  test("what it compiles under sudo stays the user's", async () => {
+    await succeed(asUser('rm -r dist/core/plan && sudo env "PATH=$PATH" node bin/compile.js'));
+    expect(await succeed(asUser("test -e dist/core/plan/index.js && find dist ! -user debian"))).toBe("");
   });
 
   test("on a terminal it asks, and ends with a passing verify", async () => {
