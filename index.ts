@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { Refusal } from "./core/config";
+import { Refusal, vmHosts, type Cluster } from "./core/config";
+import { hasOwnKey } from "./core/config/machines";
 import { KubernetesCluster, OpenShiftCluster } from "./stacks/clusters";
 import { external } from "./stacks/external";
 import { runErrorOf } from "./stacks/refusal";
@@ -10,16 +11,17 @@ import { loadStack } from "./stacks/stack-file";
 const recordOf = ({ state }: KubernetesCluster | OpenShiftCluster): pulumi.Output<object> =>
   pulumi.unsecret(state.record);
 
-function kubernetesStack(keys: object): object {
+/** Pulumi warns of an output that has no value, so the stack has only those that it can fill. */
+function kubernetesStack(keys: object, given: Cluster): object {
   const cluster = new KubernetesCluster(NAME, keys);
   const { kubeconfig, apiEndpoint, nodes, sshPrivateKey, registry, modules } = cluster;
   return {
     kubeconfig,
     apiEndpoint,
     nodes,
-    sshPrivateKey,
-    registry,
-    modules,
+    ...(!vmHosts(given).every(hasOwnKey) && { sshPrivateKey }),
+    ...(given.registry && { registry }),
+    ...(given.modules && { modules }),
     record: recordOf(cluster),
     vault: cluster.state.retained,
   };
@@ -35,7 +37,7 @@ export = async function main(): Promise<object> {
   try {
     const { keys, cluster } = loadStack();
     if ("externalCluster" in cluster) return await external(NAME, cluster);
-    return "openshift" in cluster ? openshiftStack(keys) : kubernetesStack(keys);
+    return "openshift" in cluster ? openshiftStack(keys) : kubernetesStack(keys, cluster);
   } catch (error) {
     throw error instanceof Refusal ? runErrorOf(error) : error;
   }

@@ -39,6 +39,21 @@ program
   .description("set up what is missing, build the dev stack in the lab, and verify it")
   .action(() => labCommands().start());
 program
+  .command("plan")
+  .description(
+    "say what a run would restart, drain and delete; exits with 0 for no change, 2 for changes, 1 for a refusal",
+  )
+  .addOption(new Option("--json", "print it as JSON").conflicts("markdown"))
+  .option("--markdown", "print it for a pull request's comment")
+  .addOption(stack())
+  .action((options) => load("plan").plan(options));
+program
+  .command("up")
+  .description("show the plan, ask, and run no more than that plan")
+  .option("-y, --yes", "do not ask")
+  .addOption(stack())
+  .action((options) => load("up").up(options));
+program
   .command("verify")
   .description("prove that the cluster works: pod to pod, a Service, DNS, logs and exec")
   .addOption(stack())

@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { pipeline } from "node:stream/promises";
 import { runOperation, type Call, type Waves } from "../core/steps/operation";
 import { dataOf } from "../components/kubernetes/etcd/render";
@@ -14,6 +13,7 @@ import { initialCluster } from "../core/plan/etcd";
 import { ownershipProblem } from "../core/plan/ownership";
 import { ownVms, withoutOldHostKeys } from "../core/plan/vm-ownership";
 import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { confirm } from "./confirm";
 import { withPrivateFolder } from "./scratch";
 import { lookAt, requireCluster, withStack, type Look, type Stack, type StackOptions } from "./stack";
 
@@ -40,13 +40,6 @@ async function verifiedSnapshot(file: string, clusterId: string, folder: string,
   const snapshot = join(folder, "snapshot");
   if ((await readBackup(file, passphraseOf(options), snapshot)).clusterId !== clusterId) foreign();
   return (await isWholeSnapshot(snapshot)) ? snapshot : refuse(file, "it holds no snapshot", "Give another backup");
-}
-
-async function confirm(question: string): Promise<void> {
-  if (!process.stdin.isTTY) refuse("restore", "there is no terminal to confirm it on", "Add --yes");
-  const terminal = createInterface(process.stdin, process.stdout);
-  const answer = await terminal.question(`${question} Type yes to go on: `).finally(() => terminal.close());
-  if (answer.trim().toLowerCase() !== "yes") throw new Error("Nothing was touched.");
 }
 
 async function upload(snapshot: string, hosts: readonly Host[], { operation }: Look): Promise<void> {
@@ -134,7 +127,7 @@ async function restoreFrom(snapshot: string, stack: Stack, options: Options): Pr
   for (const [name, inspection] of inspections) {
     if (inspection.state === "unreachable") console.error(`warning: ${name} is left out: ${inspection.what}.`);
   }
-  if (!options.yes) await confirm("The cluster goes back to the snapshot, and its API is away meanwhile.");
+  if (!options.yes) await confirm("restore", "The cluster goes back to the snapshot, and its API is away meanwhile.");
 
   if (members.length === 0) return leaveSeed(snapshot, first, controlPlanes, look);
   await upload(snapshot, members, look);

@@ -17,6 +17,7 @@ export interface StoredResource {
   /** Its URN, "::" and its ID. */
   readonly provider?: string;
   readonly deletedWith?: pulumi.URN;
+  readonly retainOnDelete?: boolean;
   readonly inputs?: Readonly<Record<string, unknown>>;
   readonly outputs?: Readonly<Record<string, unknown>>;
 }
@@ -31,9 +32,9 @@ async function exportState(): Promise<readonly StoredResource[]> {
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   try {
     const { stdout } = await promisify(execFile)(cli, words, { env, maxBuffer: Infinity });
-    return (JSON.parse(stdout) as { deployment: { resources?: StoredResource[] } }).deployment.resources ?? [];
+    return (JSON.parse(stdout) as { deployment?: { resources?: StoredResource[] } }).deployment?.resources ?? [];
   } catch (error) {
-    const risk = "so a component with a new name or parent needs an alias, or its objects are deleted";
+    const risk = "so the plan lacks what is deleted, and a component with a new name or parent needs an alias";
     void pulumi.log.warn(`Slipway cannot read this stack's state, ${risk}. ${messageOf(error)}`);
     return [];
   }
@@ -42,6 +43,14 @@ async function exportState(): Promise<readonly StoredResource[]> {
 let exported: Promise<readonly StoredResource[]> | undefined;
 
 export const storedResources = (): Promise<readonly StoredResource[]> => (exported ??= exportState());
+
+/** Those that a cluster's stages have declared, each with its name less the cluster's. */
+export async function ownResources(cluster: string): Promise<(StoredResource & { readonly name: string })[]> {
+  const nameIn = (urn = ""): string => urn.slice(urn.lastIndexOf("::") + 2);
+  return (await storedResources())
+    .filter(({ parent }) => nameIn(parent) === cluster)
+    .map((each) => ({ ...each, name: nameIn(each.urn).slice(cluster.length + 1) }));
+}
 
 export const providerOf = ({ provider }: StoredResource): pulumi.URN | undefined =>
   provider?.slice(0, provider.lastIndexOf("::"));

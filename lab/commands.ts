@@ -72,13 +72,12 @@ export async function start(): Promise<void> {
   }
   const isUp = await inLab(
     ["pulumi", "stack", "select", "--create", "dev"],
-    ["pulumi", "up", "--yes", "--skip-preview", "--stack", "dev"],
+    [...SELF, "up", "--stack", "dev", ...(process.stdin.isTTY ? [] : ["--yes"])],
     [...SELF, "verify", "--stack", "dev"],
   );
   if (!isUp) return;
   const slipway = `${process.env.SUDO_USER === undefined ? "" : `${SUDO} `}npx slipway`;
-  console.log(`
-The cluster is ready, after ${Math.round((Date.now() - began) / 1000)} s. From here:
+  console.log(`The cluster is ready, after ${Math.round((Date.now() - began) / 1000)} s. From here:
   ${slipway} lab shell    a shell in which kubectl and pulumi work on it
   ${slipway} lab down     remove it`);
 }

@@ -6,6 +6,9 @@ import { stackProblems } from "./checks";
 import { refuse, refuseIfAny, type ExternalCluster } from "../core/config";
 import { RECORD_FORMAT, readRecord, type SiteRecord } from "../core/plan";
 import type { RegistryNode } from "../core/plan/registry";
+import { applicationActions } from "../components/applications/actions";
+import { API_STAYS_UP } from "../core/plan/actions";
+import { announce } from "./announce";
 import { installApplications, prepareApplications, registryOf, type ApplicationOutputs } from "./applications";
 import { lastOutputs } from "./last-run";
 
@@ -57,6 +60,8 @@ export async function external(name: string, given: ExternalCluster): Promise<Ex
     const what = "it is missing, and the modules have images that Slipway cannot load into these nodes";
     refuse("slipway:registry", what, "Set one, or set modules.skipLoadImages");
   }
+
+  announce(name, { ...(await applicationActions(name, applications)), hosts: [], api: API_STAYS_UP });
 
   const cluster = new KubeCluster(name, { kubeconfig, context, identifier: "external" });
   const { done, outputs } = await installApplications(name, applications, {

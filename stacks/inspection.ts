@@ -25,8 +25,9 @@ export async function inspectHosts(
   const awaited = cluster.hosts.map(async (host) => {
     const route = routes.get(host.name);
     const isExpected = record?.nodes[host.name] === undefined && sourcesOf?.(host.name).length;
-    if (!isExpected || route === undefined || inspections.get(host.name)?.state !== "unreachable") return;
-    const isPreview = pulumi.runtime.isDryRun();
+    const [first, isPreview] = [inspections.get(host.name), pulumi.runtime.isDryRun()];
+    // A host that refuses the login is up, so a preview reports that. In a run cloud-init may be about to add the key.
+    if (!isExpected || route === undefined || first?.state !== "unreachable" || (first.refused && isPreview)) return;
     void pulumi.log.info(
       `${host.name}: ${isPreview ? "it does not answer yet, so the run will wait for it and check it" : "waiting for its first boot"}`,
     );

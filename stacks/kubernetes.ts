@@ -52,30 +52,30 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const controlPlanes = withRole(cluster, "control-plane");
   const isBehind = (host: Host): boolean => waitsForUpgrade(plan, host);
 
-  // 7. Take a snapshot if etcd is about to change, evict the members that leave, and begin a rotation of the CAs.
+  // 8. Take a snapshot if etcd is about to change, evict the members that leave, and begin a rotation of the CAs.
   const operations = new Operations(name, { hosts, pki, retained }, opts);
 
-  // 8. Install packages and fetch downloads on every host, which restarts nothing.
+  // 9. Install packages and fetch downloads on every host, which restarts nothing.
   const imagesOf = (host: Host): Image[] => imagesToLoad(plan, host, applications);
   const runtime = new HostRuntime(name, { hosts, after: [operations.begun], imagesOf }, opts);
 
-  // 9. Bring up etcd, and then the control planes with what they run on.
+  // 10. Bring up etcd, and then the control planes with what they run on.
   const etcd = new EtcdCluster(name, { hosts, runtime }, opts);
   const endpoint = new ApiEndpoint(name, { hosts, runtime }, opts);
   const kubelets = new Kubelets(name, { hosts, endpoint }, opts);
   const started = kubelets.start(runtime.install(controlPlanes.filter((host) => !isBehind(host))));
   const controlPlane = new ControlPlane(name, { hosts, etcd, runtime, endpoint, started }, opts);
 
-  // 10. In an upgrade the API servers have gone first, and the nodes that are behind are now drained and upgraded.
+  // 11. In an upgrade the API servers have gone first, and the nodes that are behind are now drained and upgraded.
   const upgraded = operations.upgradeNodes(runtime, controlPlane);
   const restarted = kubelets.start(runtime.install(controlPlanes.filter(isBehind), upgraded));
 
-  // 11. Register the Nodes, and apply the pod network's objects.
+  // 12. Register the Nodes, and apply the pod network's objects.
   const registered = kubelets.registerNodes(controlPlane.steps);
   const Network = { flannel: FlannelNetwork, calico: CalicoNetwork, none: undefined }[cluster.kubernetes.cni];
   const network = Network ? new Network(name, { hosts, registered }, opts).applied : registered;
 
-  // 12. Make each host a node: the new ones at once, and those in service wave by wave.
+  // 13. Make each host a node: the new ones at once, and those in service wave by wave.
   const registry = registryOf(name, applications, opts);
   const after = (host: Host): Prerequisite[] => [
     ...runtime.prepared(host),
@@ -85,11 +85,11 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const nodes = new Nodes(name, { hosts, after, moreSteps: trustSteps(plan, registry?.access) }, opts);
   const joined = kubelets.confirmJoins(registered, runtime.loadImages(nodesOf(cluster), nodes.steps));
 
-  // 13. Start DNS, and only then drain and delete the nodes that leave.
+  // 14. Start DNS, and only then drain and delete the nodes that leave.
   const services = new ClusterServices(name, { hosts, joined }, opts);
   const ready = operations.retire([services.ready, upgraded]);
 
-  // 14. Install the registry and the modules. An ID is unknown only until its resource exists, so later previews see the cluster.
+  // 15. Install the registry and the modules. An ID is unknown only until its resource exists, so later previews see the cluster.
   const kubeconfig = ready.id.apply(() => pki.keys.kubeconfig("admin", directEndpoint(cluster)));
   const installed =
     applications.record &&

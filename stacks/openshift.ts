@@ -1,13 +1,17 @@
 /** The runbook for OpenShift. Each stage is given those that it waits for. */
 import * as pulumi from "@pulumi/pulumi";
 import { ClaimedHosts, InfraNodeMigration, KubeCluster, OpenShiftBastion, OpenShiftInstall } from "../components";
+import { removalsOf } from "../components/hosts/actions";
 import { guardCommand, whenDone } from "../components/hosts/guard";
+import { openshiftActions } from "../components/openshift/actions";
 import { apiEndpointOf, noProxyOf } from "../components/openshift/install/render";
 import { stackProblems } from "./checks";
 import { refuseIfAny, type OpenShiftCluster } from "../core/config";
 import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
 import type { SiteRecord } from "../core/plan";
 import { bastionFindings, openshiftRecord, planOpenShift } from "../core/plan/openshift";
+import { vmActions } from "../core/plan/operation-actions";
+import { announce } from "./announce";
 import { checkedRoutes, inspectHosts } from "./inspection";
 import { recall } from "./last-run";
 import { proxmoxProvider } from "./proxmox";
@@ -34,12 +38,18 @@ export async function openshift(
   const { identity, clusterId, record: last, opts } = known;
   const sshKey = await identity.sshKey();
 
-  // 2. Ask Proxmox which VMs exist, inspect the bastion, and plan.
+  // 2. Ask Proxmox which VMs exist, inspect the bastion, plan, and say what the run will do.
   const machines = given.machines.provider === "proxmox" ? await proxmoxProvider(name, given, known) : undefined;
   const { cluster = given, absent = new Set<string>(), vms: vmPlan } = machines ?? {};
   const { inspections, routes } = await inspectHosts({ cluster, absent, vms: vmPlan }, last, context);
   const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, now: Date.now() });
   warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
+  const { stages, ...rest } = await openshiftActions(name, plan, vmPlan);
+  announce(name, {
+    ...rest,
+    hosts: cluster.hosts.map((host) => host.name),
+    stages: [vmActions(vmPlan), ...stages, await removalsOf(name, plan)],
+  });
 
   // 3. Make the bastion, claim it, and start its DNS and balancer.
   const vms = machines?.declare();

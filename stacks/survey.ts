@@ -1,10 +1,15 @@
 /** The first half of the runbook for Kubernetes: all that can refuse a run, and then the claim of the hosts. */
 import * as pulumi from "@pulumi/pulumi";
 import { Hosts, PkiAuthority, stepsOf, type ClusterIdentity } from "../components";
+import { applicationActions } from "../components/applications/actions";
+import { removalsOf } from "../components/hosts/actions";
+import type { ClusterSteps } from "../components/hosts/step";
+import { kubernetesActions } from "../components/kubernetes/actions";
 import { askForFlannelSums } from "../components/kubernetes/network/flannel/sums";
 import type { RetainedSecrets } from "../components/operations";
 import { ifKnown } from "../components/outputs";
 import { clusterKeysOf } from "../components/pki/keys";
+import { storedResources } from "../components/state";
 import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
 import { versionsOf } from "../core/config/versions";
 import type { Survey } from "../core/inspect";
@@ -13,8 +18,10 @@ import type { Route } from "../core/inspect/login";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord, type Plan } from "../core/plan";
 import { keyProblems } from "../core/plan/keys";
+import { vmActions } from "../core/plan/operation-actions";
 import type { VmPlan } from "../core/plan/vms";
 import { Bundle } from "../core/supply/bundle";
+import { announce } from "./announce";
 import { prepareApplications, type PreparedApplications } from "./applications";
 import { stackProblems } from "./checks";
 import { checkedRoutes, inspectHosts } from "./inspection";
@@ -92,6 +99,22 @@ function nextRecord(hosts: Hosts, applications: PreparedApplications, vms?: VmPl
   }));
 }
 
+async function announcePlan(
+  name: string,
+  plan: Plan,
+  steps: ClusterSteps,
+  applications: PreparedApplications,
+  vms?: VmPlan,
+): Promise<void> {
+  const [own, onTop] = [await kubernetesActions(name, plan, steps), await applicationActions(name, applications)];
+  announce(name, {
+    hosts: plan.cluster.hosts.map((host) => host.name),
+    stages: [vmActions(vms), ...own.stages, ...onTop.stages, await removalsOf(name, plan)],
+    api: own.api,
+    notes: [...own.notes, ...onTop.notes],
+  });
+}
+
 /** Nothing that touches a host is declared unless the plan stands. */
 export async function survey(
   name: string,
@@ -99,7 +122,8 @@ export async function survey(
   provider = machineProviderOf(given),
   context: Context = {},
 ): Promise<Surveyed> {
-  // 1. Load the last run's record.
+  // 1. Load the last run's record. Step 6 needs the state too, which is read in the meantime.
+  void storedResources();
   const known = await recall<ClusterRecord>(name, given, "kubernetes", context);
   const { identity, clusterId, record: last, opts } = known;
   const retained = known.retained as RetainedSecrets | undefined;
@@ -123,11 +147,14 @@ export async function survey(
   const pki = new PkiAuthority(name, { cluster }, opts);
   refuseIfAny(keyProblems(plan, await pki.clusterKeys(), retained && clusterKeysOf(retained.keys)));
 
-  // 6. Make the machines, claim the hosts, and send them their scripts.
+  // 6. Say what the run will do.
+  const steps = stepsOf(plan, identity, pki);
+  await announcePlan(name, plan, steps, applications, vms);
+
+  // 7. Make the machines, claim the hosts, and send them their scripts.
   const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, found.routes, (host, inspection) =>
     hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
   );
-  const steps = stepsOf(plan, identity, pki);
   const hosts = new Hosts(
     name,
     { plan, steps, routes: found.routes, machines: checked, sourcesOf: context.sourcesOf },

@@ -3,11 +3,12 @@ import * as pulumi from "@pulumi/pulumi";
 import { refuse, type Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
 import type { SitePlan } from "../../core/plan";
-import { invocationOf, transportOf, type Invocation } from "../../core/steps/invocation";
+import { transportOf, type Invocation } from "../../core/steps/invocation";
 import { declareCluster } from "../../core/steps/pulumi-run";
 import type { Payload } from "../../core/steps/spec";
+import type { Keys } from "../pki/keys";
 import { onceApplied, requireApplied, type Prerequisite } from "./applied";
-import { warnOfDrift } from "./drift";
+import { invoke, secretsOf } from "./inputs";
 import { operationCommand } from "./operation-command";
 import { stageWork, type Staging } from "./stage";
 import type { Step } from "./step";
@@ -79,28 +80,12 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
   }
 
   /** What goes on a step's standard input. */
-  secretsOf(step: Step, { thisRun }: Invocation, keys = step.keyed?.keys): pulumi.Output<Payload> {
-    const secrets = pulumi.output(
-      (keys && step.keyed?.secrets(keys)) ?? step.secrets?.(thisRun) ?? {},
-    ) as pulumi.Output<Payload>;
-    const { proxy } = this.plan.cluster.downloads;
-    if (proxy === undefined) return secrets;
-    return secrets.apply(({ files, settings }): Payload => ({
-      files,
-      settings: { ...settings, proxy, "no-proxy": this.args.noProxy },
-    }));
+  secretsOf(step: Step, invocation: Invocation, keys?: Keys): pulumi.Output<Payload> {
+    return secretsOf(this.args, step, invocation, keys);
   }
 
   protected isAway({ name }: Host): boolean {
     return this.plan.inspections.get(name)?.state === "unreachable";
-  }
-
-  protected invoke(host: Host, step: Step): Invocation {
-    // A rotation runs the step with other keys first, and so changes the host's record after the inspection has read it.
-    const again = step.again || (step.keyed !== undefined && this.plan.rotation !== undefined);
-    const invocation = invocationOf(this.plan, host, { ...step, again });
-    warnOfDrift(host, invocation);
-    return invocation;
   }
 
   protected declareStep(
@@ -108,7 +93,7 @@ export class ClaimedHosts<P extends SitePlan> extends pulumi.ComponentResource {
     name: string,
     host: Host,
     step: Step,
-    invocation = this.invoke(host, step),
+    invocation = invoke(this.plan, host, step),
   ): remote.Command {
     const { command, input } = transportOf(this.plan, host, this.routeOf(host), invocation);
     return this.declare(parent, name, host, {

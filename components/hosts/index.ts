@@ -9,6 +9,7 @@ import { carriedTo } from "../../core/supply/bundle/carried";
 import { ifKnown } from "../outputs";
 import { onceApplied } from "./applied";
 import { ClaimedHosts, type ClaimedHostsArgs } from "./claimed";
+import { invoke } from "./inputs";
 import { slipwayCommand } from "./slipway-command";
 import type { ClusterSteps, Step, Steps } from "./step";
 
@@ -52,7 +53,7 @@ export class Hosts extends ClaimedHosts<Plan> {
   sequence(parent: pulumi.Resource, host: Host, own: Step, steps: readonly Step[]): pulumi.Resource {
     const parts = steps.map((step) => ({
       step,
-      invocation: this.invoke(host, step),
+      invocation: invoke(this.plan, host, step),
       isKeyed: step.keyed !== undefined,
     }));
     const { command, input } = sequenceOf(this.plan, host, this.routeOf(host), own, parts);
@@ -88,7 +89,7 @@ export class Hosts extends ClaimedHosts<Plan> {
    * @param verb The one of `slipway internal` that sends it.
    */
   deliver(parent: pulumi.Resource, host: Host, verb: string, payload: object, step: Step): pulumi.Resource {
-    const invocation = this.invoke(host, step);
+    const invocation = invoke(this.plan, host, step);
     const inputs = {
       create: slipwayCommand(verb),
       stdin: pulumi.secret(this.pinnedRouteOf(host).apply((route) => JSON.stringify({ route, ...payload }))),

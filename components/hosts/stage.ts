@@ -5,13 +5,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
-import { factsOf, type SitePlan } from "../../core/plan";
+import type { SitePlan } from "../../core/plan";
+import { someOf } from "../../core/plan/plan-text";
 import { claimOf } from "../../core/steps/claim";
 import { invocationOf, transportOf } from "../../core/steps/invocation";
 import type { Call, Operation } from "../../core/steps/operation";
 import type { Carried } from "../../core/steps/push";
 import { ifKnown } from "../outputs";
-import { warnOfDrift } from "./drift";
 import type { Work } from "./operation-command";
 
 export interface Staging {
@@ -22,8 +22,6 @@ export interface Staging {
   readonly carried: readonly Carried[];
 }
 
-const MOST_NAMED = 8;
-
 /** Gives no calls for a host that has it all. A preview may not know a certificate yet, and the host then needs it. */
 async function callsFor(plan: SitePlan, staging: Staging): Promise<((route: Route) => Call)[]> {
   const { host, provider, carried } = staging;
@@ -31,12 +29,10 @@ async function callsFor(plan: SitePlan, staging: Staging): Promise<((route: Rout
   const claim = claimOf(plan, host, { provider, staged });
   const pin = carried.map(({ url, sum }) => `${url} ${sum}`);
   const check = pin.length > 0 ? invocationOf(plan, host, { name: "binaries", settings: { pin } }) : undefined;
-  warnOfDrift(host, { name: "claim", drift: factsOf(plan.inspections, host.name)?.steps.claim?.drift ?? [] });
 
   const calls: ((route: Route) => Call)[] = [];
   if (claim.isDue || staged === undefined) calls.push((route) => ({ host: host.name, ...claim.on(route) }));
   if (check?.isDue) {
-    warnOfDrift(host, check);
     calls.push(
       () => ({ host: host.name, carried, doing: `Sending ${host.name} its files` }),
       (route) => {
@@ -53,12 +49,11 @@ export async function stageWork(plan: SitePlan, all: readonly Staging[]): Promis
   const tasks = await Promise.all(present.map(async (each) => ({ ...each, calls: await callsFor(plan, each) })));
   const due = tasks.filter(({ calls }) => calls.length > 0);
   const names = due.map(({ host }) => host.name);
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
   const order = pulumi.all(due.map(({ route }) => route)).apply((routes): Operation => ({
     clusterId: plan.clusterId,
     routes: Object.fromEntries(names.map((name, index) => [name, routes[index] as Route])),
     waves: [due.map(({ calls }, index) => calls.map((callOn) => callOn(routes[index] as Route)))],
   }));
-  const summary = due.length > 0 ? [`Staging files on ${names.slice(0, MOST_NAMED).join(", ")}${more}`] : [];
+  const summary = due.length > 0 ? [`Staging files on ${someOf(names)}`] : [];
   return { verb: "errand", summary, order };
 }

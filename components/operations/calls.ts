@@ -1,6 +1,7 @@
 import { SNAPSHOT_DIRECTORY, nodesOf, type Cluster, type Host } from "../../core/config";
 import { factsOf, orderFor, type Plan } from "../../core/plan";
 import type { Part } from "../../core/plan/membership";
+import { snapshotReason } from "../../core/plan/operation-actions";
 import { artifactsOf, downloadSettings, programArtifact } from "../../core/supply/artifacts";
 import type { Call, Waves } from "../../core/steps/operation";
 
@@ -35,13 +36,12 @@ function evictions(host: string | undefined, addresses: readonly string[]): Call
 }
 
 /** Before anything else: a snapshot if etcd is about to change, then what leaves stops serving and leaves etcd. */
-export function etcdCalls({ cluster, etcd, departures, upgrade, rotation }: Plan): Waves {
-  const { contact: host, evict, evictLast, join } = etcd;
-  const isChanging =
-    evict.length + evictLast.length + join.length > 0 || upgrade.isUnderWay || rotation?.switched === false;
+export function etcdCalls(plan: Plan): Waves {
+  const { cluster, departures } = plan;
+  const { contact: host, evict } = plan.etcd;
   const snapshot = { script: "save", settings: { kind: "before-change", directory: snapshotDirectory(cluster) } };
   const calls: Call[] = [
-    ...(host && isChanging ? [{ host, ...snapshot, doing: `Taking a snapshot on ${host}` }] : []),
+    ...(host && snapshotReason(plan) ? [{ host, ...snapshot, doing: `Taking a snapshot on ${host}` }] : []),
     ...departures.controlPlanes.map((name) => ({
       host: name,
       script: "stop-control-plane",

@@ -4,6 +4,7 @@ import { memoize } from "../../core/memoize";
 import type { ClusterKeys } from "../../core/plan/keys";
 import { kubeconfig } from "../../core/steps/kubeconfig";
 import type { Payload } from "../../core/steps/spec";
+import { ifKnown } from "../outputs";
 
 type Pairs<Name extends string> = Readonly<Record<Name, pulumi.Input<KeyPair>>>;
 
@@ -50,6 +51,18 @@ export class Keys {
     return pulumi
       .all([this.trusted("ca"), this.leaf(leaf)])
       .apply(([ca, pair]) => kubeconfig(server, ca, pair, context));
+  }
+
+  /** For the plan. A preview does not know a certificate that is yet to be issued, which would hide those that stay. */
+  async withPlaceholders(): Promise<Keys> {
+    const known = async <Name extends string>(pairs: Pairs<Name>): Promise<Pairs<Name>> => {
+      const entries = Object.entries<pulumi.Input<KeyPair>>(pairs).map(async ([name, pair]) => [
+        name,
+        (await ifKnown(pulumi.output(pair))) ?? { cert: "new", key: "new" },
+      ]);
+      return Object.fromEntries(await Promise.all(entries)) as Pairs<Name>;
+    };
+    return new Keys(await known(this.authorities), await known(this.leaves));
   }
 
   alsoTrusting(other: Keys): Keys {

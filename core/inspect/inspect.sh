@@ -66,8 +66,8 @@ network() {
   ss -Hlntup | sed -nE 's/^(tcp|udp) +\S+ +\S+ +\S+ +\S+:([0-9]+) .*users:\(\("([^"]+)".*/\1 \2 \3/p' | facts holder
   awk '/\/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | facts address
   awk 'NR > 1 { print $1, $2, $8 }' /proc/net/route | facts route
-  cat /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf |
-    awk '$1 == "nameserver" { print $2 }' | facts resolver
+  grep -HE '^\s*nameserver' /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf |
+    sed 's/:/ /' | awk '{ print $3, $1 }' | facts resolver
 }
 
 tenants() {
@@ -151,6 +151,31 @@ steps() {
   [[ -e $state/released ]] && fact drift claim "an unfinished destroy has released this host"
 }
 
+# What the plan compares with the wanted files, to tell which programs would restart.
+programs() {
+  local files units path modified sum recorded
+  mapfile -t files < <(sed -n 's/^file //p' <<<"$owned" | sort -u)
+  { cat "$state"/steps/*; stat -c 'now %s:%.9Z:%i %n %.9Y' "${files[@]}"; } | awk '
+    $1 == "file" { recorded[$5] = $3; stamp[$5] = $4 }
+    $1 == "now" { print $3, $4, (stamp[$3] == $2 ? recorded[$3] : "?"), recorded[$3]; delete stamp[$3] }
+    END { for (path in stamp) print path, 0, "-", recorded[path] }' |
+    while read -r path modified sum recorded; do
+      [[ $sum != "?" ]] || sum=$(sha256sum <"$path")
+      fact file "$path" "$modified" "${sum:0:64}" "$recorded"
+    done
+  # None of these holds a secret.
+  grep -H '' /etc/systemd/system/{etcd,kube*,flanneld,slipway-httpd}.service /var/lib/kubelet/config.yaml \
+    /etc/kubernetes/{kubeadm.yaml,manifests/kube-{apiserver,controller-manager,scheduler}.yaml} /etc/keepalived/slipway.conf |
+    sed 's/:/ /; s/^/@slipway text /'
+  (cd "$state/cache" && grep -H . -- *.sum) | sed 's/\.sum:/ /; s/^/@slipway download /'
+  (cd "$state/owned" && grep -H '^unit .*\.service$' -- *) | sed 's/:unit / /; s/^/@slipway unit /'
+  mapfile -t units < <(sed -n 's/^unit //p' <<<"$owned")
+  TZ=UTC systemctl show --timestamp=us+utc -p Id -p SubState -p InactiveExitTimestamp "${units[@]}" |
+    awk -v RS= -F '[=\n]' '{ for (i = 1; i < NF; i += 2) of[$i] = $(i + 1) }
+      of["SubState"] ~ /^(running|exited|start)$/ { print "@slipway started", of["Id"], of["InactiveExitTimestamp"] }'
+  systemd-detect-virt --container --quiet && fact container
+}
+
 ask() { curl --noproxy '*' -fsk --max-time 3 "$@"; }
 kube() {
   env -u HTTPS_PROXY -u https_proxy kubectl --kubeconfig /etc/kubernetes/super-admin.conf --cache-dir=/dev/null --request-timeout=5s "$@"
@@ -229,6 +254,7 @@ fact time "$(date +%s.%N)"
   if [[ -e $state/owner ]]; then
     membership
     steps
+    programs
   fi
 } 2>/dev/null
 fact end

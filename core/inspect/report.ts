@@ -5,6 +5,8 @@ import type {
   BastionFacts,
   ClusterNode,
   Facts,
+  FileFacts,
+  UnitFacts,
   OwnerFile,
   Member,
   ImmutableSettings,
@@ -85,6 +87,34 @@ function steps(report: Report): Record<string, StepFacts> {
   return Object.fromEntries(entries);
 }
 
+function files(report: Report): Record<string, FileFacts> {
+  const texts = new Map<string, string>();
+  for (const [path = "", ...words] of report.rows("text"))
+    texts.set(path, `${texts.get(path) ?? ""}${words.join(" ")}\n`);
+  return Object.fromEntries(
+    report
+      .rows("file")
+      .map(([path = "", modified, sum = "", recordedSum]) => [
+        path,
+        { sum, recordedSum, modified: Number(modified), text: texts.get(path) },
+      ]),
+  );
+}
+
+function units(report: Report): Record<string, UnitFacts> {
+  const startOf = (unit: string): number | undefined => {
+    const [, , day, time] = report.rows("started").find(([name]) => name === unit) ?? [];
+    // Ubuntu 22.04's systemctl gives whole seconds, and the steps then take the end of that second.
+    const [seconds, fraction = "999999"] = time?.split(".") ?? [];
+    return time === undefined ? undefined : Date.parse(`${day}T${seconds}Z`) / 1000 + Number(`0.${fraction}`);
+  };
+  return Object.fromEntries(
+    report.rows("unit").map(([step = "", unit = ""]) => [unit, { step, started: startOf(unit) }]),
+  );
+}
+
+const isLoopback = ([server = ""]: readonly string[]): boolean => /^(127\.|::1$)/.test(server);
+
 function members(report: Report): Member[] | undefined {
   const listed = report.rows("member").map(([address = "", status, learner, name]) => ({
     address,
@@ -158,6 +188,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
   const immutable = report.one("immutable");
   const ends = certificates(report);
   const kubeletEnds = Object.entries(ends).flatMap(([path, end]) => (path.startsWith("/var/lib/kubelet/") ? end : []));
+  const resolvers = report.rows("resolver");
   const [generation, stage] = report.rows("rotation")[0] ?? [];
   return {
     os: { id, version, like },
@@ -176,7 +207,9 @@ export function readFacts(output: string, began: number, ended: number): Facts |
       subnet: `${procAddress(network).toString()}/${procAddress(mask).prefixLengthFromSubnetMask()}`,
       device,
     })),
-    hasUpstreamResolver: report.all("resolver").some((server) => !/^(127\.|::1$)/.test(server)),
+    hasUpstreamResolver: resolvers.some((resolver) => !isLoopback(resolver)),
+    resolvConf: resolvers.find(([, file]) => !resolvers.some((each) => each[1] === file && isLoopback(each)))?.[1],
+    inContainer: report.has("container"),
     noexec: report.all("noexec"),
     missingFiles: report.all("no-file"),
     leftovers: [...new Set(report.all("leftover"))],
@@ -185,6 +218,9 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     machineProvider: report.one("maker"),
     immutable: immutable === undefined ? undefined : (JSON.parse(immutable) as ImmutableSettings),
     steps: steps(report),
+    files: files(report),
+    units: units(report),
+    downloads: Object.fromEntries(report.rows("download")),
     etcdHasData: report.has("etcd-data"),
     etcdInitialCluster: report.one("etcd-initial-cluster"),
     etcdMembers: members(report),

@@ -18,6 +18,25 @@ export interface StepFacts {
   readonly drift: readonly string[];
 }
 
+/** A file that a step has put on the host, as it is now. */
+export interface FileFacts {
+  /** "-" if the file is missing. */
+  readonly sum: string;
+  /** What it was when its step last succeeded. */
+  readonly recordedSum?: string;
+  /** In seconds. */
+  readonly modified: number;
+  /** Only of some files that hold settings and no secret. */
+  readonly text?: string;
+}
+
+export interface UnitFacts {
+  /** The step that made it. */
+  readonly step: string;
+  /** In seconds. Not set unless it is running. */
+  readonly started?: number;
+}
+
 export interface Socket {
   readonly protocol: "tcp" | "udp";
   readonly port: number;
@@ -70,6 +89,10 @@ export interface Facts {
   readonly routes: readonly { readonly subnet: string; readonly device: string }[];
   /** Whether the host knows a name server that a pod could reach. */
   readonly hasUpstreamResolver: boolean;
+  /** The first of the host's lists of name servers that has none on loopback. */
+  readonly resolvConf?: string;
+  /** Known only of a host that Slipway has claimed. */
+  readonly inContainer: boolean;
   /** Directories that programs must run from, but that are mounted `noexec`. */
   readonly noexec: readonly string[];
   /** Those that the stack's own flags name, and that are not there. */
@@ -81,6 +104,12 @@ export interface Facts {
   readonly machineProvider?: string;
   readonly immutable?: ImmutableSettings;
   readonly steps: Readonly<Record<string, StepFacts>>;
+  /** By path. */
+  readonly files: Readonly<Record<string, FileFacts>>;
+  /** The services that the steps have made, by their full names. */
+  readonly units: Readonly<Record<string, UnitFacts>>;
+  /** The SHA-256 of each download, by its name in the host's cache. */
+  readonly downloads: Readonly<Record<string, string>>;
   readonly etcdHasData: boolean;
   /** The `NAME=URL` list that this member was first started with. */
   readonly etcdInitialCluster?: string;

@@ -6,9 +6,6 @@ import { reusableRevision, reusableSecretRevision } from "../plan/revision";
 import { SCRIPTS_FOLDER, digestOfScript, scriptsFor } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
-/** A command is one SSH packet, and a server need only take 32 KiB in one. */
-const MOST_COMMAND_BYTES = 25_000;
-
 export type Inspected = Pick<Plan, "clusterId" | "inspections">;
 
 /** A step on one host in this run. */
@@ -22,10 +19,12 @@ export interface Invocation {
   /** The `thisRun` of the run that made this revision, which for an intact host is an earlier run. */
   readonly thisRun: readonly string[];
   readonly drift: readonly string[];
-  /** The arguments that may be shown. */
+  /** The arguments that hold no secret. */
   readonly values: readonly string[];
-  /** The arguments that go on standard input. */
+  /** The arguments that hold the secrets. */
   hidden(secrets?: Payload): string[];
+  /** Whether the host has last run the step with other secrets than these. */
+  lacks(secrets?: Payload): boolean;
 }
 
 /** What SSH carries. */
@@ -39,9 +38,6 @@ export const freshRevision = (): string => randomBytes(4).toString("hex");
 export const identityOf = ({ clusterId }: Inspected, host: Host, step: string): string[] =>
   argumentsOf({ settings: { step, cluster: clusterId, node: host.name } });
 
-export const fitsCommand = (values: readonly string[]): boolean =>
-  Buffer.byteLength(withArguments("", values)) < MOST_COMMAND_BYTES;
-
 export const asLines = (values: readonly string[]): string => `${values.map(quote).join("\n")}\n`;
 
 export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invocation {
@@ -53,6 +49,7 @@ export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invoc
   // The revision is an input of the Command. An intact host gives back its last one, so Pulumi sees no change.
   const kept = spec.again ? undefined : reusableRevision(recorded, digest);
   const revision = kept ?? `${freshRevision()}:${[spec.thisRun ?? []].flat().join(",")}`;
+  const digestOf = (hidden: readonly string[]): string => sha256(plan.clusterId, ...hidden).slice(0, 16);
   return {
     ...{ name: spec.name, script, revision, digest, values },
     isDue: kept === undefined,
@@ -63,25 +60,25 @@ export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invoc
     drift: recorded?.drift ?? [],
     hidden(secrets = {}): string[] {
       const hidden = argumentsOf(secrets, "600");
-      const secretDigest = sha256(plan.clusterId, ...hidden).slice(0, 16);
+      const secretDigest = digestOf(hidden);
       const secretRevision = reusableSecretRevision(recorded, secretDigest) ?? freshRevision();
       // The digest goes last, and so tells the script that nothing was cut off.
       return [...hidden, `secret-revision=${secretRevision}`, `secret-digest=${secretDigest}`];
     },
+    lacks: (secrets = {}) => recorded?.secretDigest !== digestOf(argumentsOf(secrets, "600")),
   };
 }
 
-/** One step as one command. Its settings are in the command, so that Pulumi's diff shows them. */
+/** One step as one command. Pulumi repeats a command that fails, so its settings go on standard input. */
 export function transportOf(
   plan: Inspected,
   host: Host,
   account: Account,
   { name, script, revision, digest, values, hidden }: Invocation,
 ): Transport<Payload | undefined> {
-  const fits = fitsCommand([revision, ...values]);
-  const shown = [...identityOf(plan, host, name), `revision=${revision}`, `digest=${digest}`, ...(fits ? values : [])];
+  const shown = [...identityOf(plan, host, name), `revision=${revision}`, `digest=${digest}`];
   return {
     command: asRoot(account, withArguments(`bash ${SCRIPTS_FOLDER}/${script}`, shown)),
-    input: (secrets) => rootInput(account, asLines([...(fits ? [] : values), ...hidden(secrets)])),
+    input: (secrets) => rootInput(account, asLines([...values, ...hidden(secrets)])),
   };
 }

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { Host } from "../config";
 import { memoize } from "../memoize";
 import { packagePath } from "../package";
-import { sha256 } from "./spec";
+import { sha256, type HostFile } from "./spec";
 
 /** The `claim` step keeps them here, so a command's path is the same in every release. */
 export const SCRIPTS_FOLDER = "/var/lib/slipway/scripts";
@@ -56,6 +56,12 @@ export function wholeScript(name: string): string {
 
 /** As a host gets it. Units read some of these files, so an edit of a comment must not change them. */
 export const withoutComments = memoize((name: string) => scriptText(name).replace(/^ *# .*\n/gm, ""));
+
+/** A script that a step installs for a unit to run. */
+export const installedScript = (name: string): HostFile => ({
+  path: `/usr/local/lib/slipway/${name}`,
+  content: withoutComments(name),
+});
 
 /** A script, and every other that it sources, runs or installs. */
 export function scriptsUsedBy(name: string): string[] {

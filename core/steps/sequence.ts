@@ -1,15 +1,14 @@
 /**
  * Several steps as one command, which `run-steps.sh` takes apart. State holds a command and its input twice for each node,
- * so their bulk is staged: the `claim` step leaves it on the host, in files that the command names by their hashes.
+ * so their bulk is staged: the `claim` step leaves it on the host, in files that the input names by their hashes.
  */
 import type { Host } from "../config";
 import { asRoot, rootInput, withArguments, type Account } from "../inspect/shell";
-import { asLines, fitsCommand, identityOf, type Inspected, type Invocation, type Transport } from "./invocation";
+import { asLines, identityOf, type Inspected, type Invocation, type Transport } from "./invocation";
 import { SCRIPTS_FOLDER } from "./scripts";
 import { argumentsOf, sha256, type Payload, type StepSpec } from "./spec";
 
-/** A worker's own setting is its kubelet's configuration, which stays in the command for Pulumi's diff. A control plane's diff shows the rest. */
-const isBulk = (value: string): boolean => /^(download|pin|tree|need)=|^file \d+ \/etc\//.test(value);
+const isBulk = (value: string): boolean => /^(download|pin|tree|need)=|^file /.test(value);
 
 export const stagedName = (text: string): string => sha256(text).slice(0, 16);
 
@@ -43,15 +42,15 @@ export function sequenceOf(
     ...values.filter((value) => !isBulk(value)),
     ...named(values.filter(isBulk)),
   ];
-  const fits = fitsCommand(parts.flatMap(({ invocation }) => inline(invocation)));
   const shown = parts.flatMap(({ invocation: each }) => [
-    ...[`part=${each.name} ${each.script}`, `revision=${each.revision}`, `digest=${each.digest}`],
-    ...(fits ? inline(each) : []),
+    `part=${each.name} ${each.script}`,
+    `revision=${each.revision}`,
+    `digest=${each.digest}`,
   ]);
   const hiddenOf = ({ invocation, isKeyed }: Part, secrets: Payload = {}): string[] => {
     const staged = isKeyed ? certificatesIn(secrets) : [];
     const rest = invocation.hidden(secrets).filter((value) => !staged.includes(value));
-    return [`part=${invocation.name}`, ...(fits ? [] : inline(invocation)), ...named(staged), ...rest];
+    return [`part=${invocation.name}`, ...inline(invocation), ...named(staged), ...rest];
   };
   // The name is that of a lock, which each part takes under its own name.
   const values = [...identityOf(plan, host, `${own.name}-sequence`), ...argumentsOf(own), ...shown];

@@ -20,10 +20,10 @@ prepare_haproxy() {
   ((${#wanted[@]} == 0)) || setsebool -P "${wanted[@]}"
 }
 
-# run_reloading UNIT CONFIG: a new configuration then cuts no connection.
+# run_reloading UNIT: a new configuration then cuts no connection, if the step lists it as `reloaded`.
 run_reloading() {
   local was_running=false
   if is_started "$1"; then was_running=true; fi
-  reloaded=$2 run_unit "$1"
+  run_unit "$1"
   if $was_running; then systemctl reload "$1"; fi
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Facts } from "../plan";
 
 export interface HostFile {
   readonly path: string;
@@ -32,6 +33,10 @@ export interface StepSpec extends Payload {
   readonly thisRun?: Action | readonly string[];
   /** Runs the step although nothing in it has changed. */
   readonly again?: boolean;
+  /** For the plan: the files that the script makes or completes by itself, as they would be on this host. */
+  readonly written?: (facts: Facts, secrets: Payload) => readonly HostFile[];
+  /** For the plan: the flags of each static pod that the script has kubeadm write. */
+  readonly staticPods?: Readonly<Record<string, readonly string[]>>;
 }
 
 export function sha256(...parts: readonly string[]): string {

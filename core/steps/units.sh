@@ -1,9 +1,31 @@
 #!/bin/bash
 # Starts units, and restarts one only when its process is older than a file that it reads.
+declare -A setting
 
 restarts_of() { if [[ -n $1 ]]; then systemctl show -p NRestarts --value "$1"; else echo 0; fi; }
 
-show_log() { [[ -z $1 ]] || journalctl --no-pager --output cat --lines 25 --unit "$1" | cut -c -400 >&2; }
+# Of a log, prints the last few errors and the last line. A program that has crashed is already starting again, and
+# its new lines would hide the cause, so the log is read only as far as the last crash.
+telling_lines() {
+  awk '
+    /Main process exited, code=(dumped|exited, status=[1-9])/ { crash = NR }
+    { line[NR] = $0 }
+    END {
+      last = crash > 1 ? crash - 1 : NR
+      for (i = last; i > 0 && kept < 6; i--) {
+        if (i < last && line[i] !~ /^[EF][0-9][0-9][0-9][0-9] |^(Error|error|panic|fatal)|level"?[=:]"?(error|fatal|panic)|ALERT/) continue
+        message = line[i]
+        gsub(/[0-9]+/, "", message)
+        if (!seen[message]++) telling[++kept] = line[i]
+      }
+      while (kept > 0) print substr(telling[kept--], 1, 400)
+    }'
+}
+
+show_log() {
+  [[ -n $1 ]] || return 0
+  journalctl --no-pager --quiet --output cat --lines 3000 --since "-$((SECONDS + 2))s" --unit "$1" | telling_lines >&2
+}
 
 # started_before UNIT FILE. Ubuntu 22.04's systemctl ignores the format, and gives whole seconds of the local zone.
 started_before() {
@@ -13,11 +35,12 @@ started_before() {
   [[ -n $(find "$2" -newermt "${started:-@0}") ]]
 }
 
-# A unit reads its own file, and those of this step's files that it names. It rereads those in `reloaded` by itself.
+# A unit reads its own file, and those of this step's files that it names. It rereads those that are `reloaded` by itself.
+# restarts.ts follows the same rule, to say in the plan what will restart.
 is_stale() {
   local file=/etc/systemd/system/$1 path
   for path in "$file" $(files_named_in "$file"); do
-    [[ " ${reloaded:-} " != *" $path "* ]] || continue
+    if grep -qxF "$path" <<<"${setting[reloaded]:-}"; then continue; fi
     if started_before "$1" "$path"; then return; fi
   done
   return 1
@@ -58,7 +81,7 @@ run_unit() {
   systemctl reset-failed "$1" 2>/dev/null || true
   timeout 300 systemctl restart "$@" && return
   show_log "$1"
-  fail "$1 did not start. The lines above are the end of its log."
+  fail "$1 did not start. The lines above are from its log."
 }
 
 answers() { curl --silent --show-error --fail --max-time 3 --output /dev/null "$@"; }

@@ -49,7 +49,7 @@ wait_for() {
 }
 
 stop_waiting() {
-  tail -n 20 "$work/attempt" >&2
+  tail -n 10 "$work/attempt" >&2
   show_log "$unit"
   fail "gave up waiting for $what after $((SECONDS - began)) s. The lines above give the cause."
 }

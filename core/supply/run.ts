@@ -1,4 +1,4 @@
-import { spawn, type SpawnOptions } from "node:child_process";
+import { spawn, type ChildProcess, type SpawnOptions } from "node:child_process";
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -14,19 +14,24 @@ export async function run([program, ...values]: Command, options: SpawnOptions =
   throw new Error(`${[program, ...values].join(" ")} failed:\n${(stderr || stdout).slice(-3000).trim()}`);
 }
 
-/** Hands the terminal to a program, and gives its exit code. */
-export async function runAttached([program, ...values]: Command, env = process.env): Promise<number> {
-  const child = spawn(program, values, { env, stdio: "inherit" });
+/** Waits for a child that shares the terminal, and leaves it to that child how a signal ends the work. */
+export async function whileAttached<T>(child: ChildProcess, ended: Promise<T>): Promise<T> {
   // The terminal sends Ctrl-C to the child too, and Pulumi takes a second one for an order to stop at once.
   const ignore = (): void => {};
   const pass = (): boolean => child.kill("SIGTERM");
   process.on("SIGINT", ignore).on("SIGTERM", pass);
   try {
-    const [code] = (await once(child, "exit")) as [number | null];
-    return code ?? 1;
+    return await ended;
   } finally {
     process.off("SIGINT", ignore).off("SIGTERM", pass);
   }
+}
+
+/** Hands the terminal to a program, and gives its exit code. */
+export async function runAttached([program, ...values]: Command, env = process.env): Promise<number> {
+  const child = spawn(program, values, { env, stdio: "inherit" });
+  const [code] = (await whileAttached(child, once(child, "exit"))) as [number | null];
+  return code ?? 1;
 }
 
 export function isOnPath(program: string): boolean {

@@ -1,8 +1,13 @@
 /** Stands in for the `command` plugin, with real SSH and the real one's awkward ways. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { credentials } from "@grpc/grpc-js";
+import { EngineClient } from "@pulumi/pulumi/proto/engine_grpc_pb";
+import { LogRequest, LogSeverity } from "@pulumi/pulumi/proto/engine_pb";
 import { messageOf } from "../../core/config/problems";
 import type { Dial } from "../../core/inspect/login";
 import { Session, type Outcome } from "../../core/inspect/ssh";
@@ -21,12 +26,33 @@ interface Inputs {
   readonly connection: Hop & { readonly proxy?: Hop };
 }
 
-type Runner = (command: string, inputs: Inputs) => Promise<Outcome>;
+type Runner = (command: string, inputs: Inputs, urn?: string) => Promise<Outcome>;
 
-const locally: Runner = async (command, { stdin, dir, environment }) => {
+const engine = new EngineClient(process.argv.at(-1) ?? "", credentials.createInsecure());
+
+/** The real plugin shows each line that a command prints as the resource's status. */
+async function withStatus(stream: Readable, urn?: string): Promise<string> {
+  let all = "";
+  for await (const line of createInterface(stream)) {
+    all += `${line}\n`;
+    const status = new LogRequest()
+      .setSeverity(LogSeverity.INFO)
+      .setUrn(urn ?? "")
+      .setMessage(line)
+      .setEphemeral(true);
+    if (urn !== undefined) await new Promise((resolve) => engine.log(status, resolve));
+  }
+  return all;
+}
+
+const locally: Runner = async (command, { stdin, dir, environment }, urn) => {
   const child = spawn("/bin/sh", ["-c", command], { cwd: dir, env: { ...process.env, ...environment } });
   child.stdin.on("error", () => {}).end(stdin);
-  const [[code], stdout, stderr] = await Promise.all([once(child, "close"), text(child.stdout), text(child.stderr)]);
+  const [[code], stdout, stderr] = await Promise.all([
+    once(child, "close"),
+    withStatus(child.stdout, urn),
+    text(child.stderr),
+  ]);
   return { code: (code as number | null) ?? undefined, stdout, stderr };
 };
 
@@ -51,17 +77,17 @@ const remotely: Runner = async (command, { connection, stdin, environment }) => 
 };
 
 function commandKind(runner: Runner): Kind<Inputs> {
-  const run = async (command: string | undefined, inputs: Inputs): Promise<Properties> => {
+  const run = async (command: string | undefined, inputs: Inputs, urn?: string): Promise<Properties> => {
     if (command === undefined) return {};
-    const { code, stdout, stderr } = await runner(command, inputs);
+    const { code, stdout, stderr } = await runner(command, inputs, urn);
     if (code === 0) return { stdout: stdout.replace(/\n$/, ""), stderr: stderr.replace(/\n$/, "") };
     const cause = code === undefined ? "exited without exit status" : `exit status ${code}`;
     throw new Error(`${cause}: running ${JSON.stringify(command)}:\n${stdout}${stderr}`);
   };
   return {
     replaces: (input) => input === "triggers",
-    create: (inputs) => run(inputs.create, inputs),
-    update: (inputs) => run(inputs.update ?? inputs.create, inputs),
+    create: (inputs, urn) => run(inputs.create, inputs, urn),
+    update: (inputs, urn) => run(inputs.update ?? inputs.create, inputs, urn),
     delete: (state) => run(state.delete, state),
   };
 }

@@ -14,8 +14,8 @@ export interface Kind<Inputs = never> {
   replaces(input: string): boolean;
   /** Whether it must be replaced although no input has changed. */
   isDue?(state: Inputs): boolean;
-  create(inputs: Inputs): Promise<Properties>;
-  update?(inputs: Inputs): Promise<Properties>;
+  create(inputs: Inputs, urn: string): Promise<Properties>;
+  update?(inputs: Inputs, urn: string): Promise<Properties>;
   delete?(state: Inputs): Promise<unknown>;
 }
 
@@ -62,7 +62,7 @@ export function serveProvider(
 
     async create(request: proto.CreateRequest) {
       const inputs = read(request.getProperties());
-      const state = { ...inputs, ...(await kindOf(request).create(inputs)) };
+      const state = { ...inputs, ...(await kindOf(request).create(inputs, request.getUrn())) };
       return new proto.CreateResponse()
         .setId(String(state.id ?? randomBytes(8).toString("hex")))
         .setProperties(write(state));
@@ -71,7 +71,11 @@ export function serveProvider(
     async update(request: proto.UpdateRequest) {
       const [inputs, olds] = [read(request.getNews()), read(request.getOldInputs())];
       const made = Object.entries(read(request.getOlds())).filter(([name]) => !(name in olds));
-      const state = { ...Object.fromEntries(made), ...inputs, ...(await kindOf(request).update?.(inputs)) };
+      const state = {
+        ...Object.fromEntries(made),
+        ...inputs,
+        ...(await kindOf(request).update?.(inputs, request.getUrn())),
+      };
       return new proto.UpdateResponse().setProperties(write(state));
     },
 

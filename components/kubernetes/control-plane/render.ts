@@ -21,14 +21,9 @@ const auditPolicy = {
   ],
 };
 
-function units(cluster: Cluster, host: Host, repeated: readonly string[]): HostFile[] {
-  return Object.entries(controlPlaneFlags(cluster, host)).map(([name, flags]) =>
-    serviceFile({
-      name,
-      description: name,
-      mode: "600",
-      command: [`/usr/local/bin/${name}`, ...flagsOf(flags), ...(name === "kube-apiserver" ? repeated : [])],
-    }),
+function units(programs: Readonly<Record<string, readonly string[]>>): HostFile[] {
+  return Object.entries(programs).map(([name, flags]) =>
+    serviceFile({ name, description: name, mode: "600", command: [`/usr/local/bin/${name}`, ...flags] }),
   );
 }
 
@@ -55,8 +50,15 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
   const earlierIssuers = issuersOf(cluster, record)
     .slice(1)
     .map((issuer) => `--service-account-issuer=${issuer}`);
+  const commandLines = Object.fromEntries(
+    Object.entries(flags).map(([name, own]) => [
+      name,
+      [...flagsOf(own), ...(name === "kube-apiserver" ? earlierIssuers : [])],
+    ]),
+  );
   return {
     name: "control-plane",
+    staticPods: method === "kubeadm" ? commandLines : undefined,
     settings: {
       method,
       version: versions.kubernetes,
@@ -69,7 +71,7 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
     },
     files: [
       { path: AUDIT_POLICY, content: toYaml(auditPolicy) },
-      ...(method === "binary" ? units(cluster, host, earlierIssuers) : kubeadmFiles(cluster, host, earlierIssuers)),
+      ...(method === "binary" ? units(commandLines) : kubeadmFiles(cluster, host, earlierIssuers)),
     ],
   };
 }

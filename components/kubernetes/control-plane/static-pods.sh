@@ -63,10 +63,9 @@ static_pod_is_ready() {
   watch_process "$pid"
   has_digest "$1" "/proc/$pid/environ" && is_ready "$1" && return
   mapfile -t logs < <(logs_of "$1" | grep -vxFf "$work/$1.logs" | sort -V)
-  for log in "${logs[@]}"; do
-    tail -n 8 "$log" | cut -c -400
-    echo "$log" >>"$work/$1.starts"
-  done
+  for log in "${logs[@]}"; do echo "$log" >>"$work/$1.starts"; done
+  # The first start has ended, if any has. Each line begins with three fields of the runtime's own.
+  if [[ -n ${logs[0]:-} ]]; then tail -n 3000 "${logs[0]}" | cut -d ' ' -f 4- | telling_lines; fi
   (($(sort -u "$work/$1.starts" | wc -l) < 5)) || give_up
   # The kubelet's back-off grows with each crash, so a change to a pod that worked is rolled back at the first.
   if is_on_trial && [[ -s ${logs[0]:-} ]] && { ((${#logs[@]} > 1)) || ! has_digest "$1" /proc/[0-9]*/environ; }; then give_up; fi

@@ -3,7 +3,6 @@
 source "${0%/*}/step.sh"
 source "$scripts/members.sh"
 first_start=/etc/etcd/first-start.env
-reloaded="/etc/etcd/pki/member.crt /etc/etcd/pki/member.key /usr/local/lib/slipway/after-restore.sh"
 
 has_data() { [[ -n $(ls "$data/member/wal" 2>/dev/null) ]]; }
 

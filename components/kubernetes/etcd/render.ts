@@ -8,17 +8,13 @@ import { flagsOf, serviceFile } from "../../../core/steps/systemd";
 const CA = "/etc/etcd/pki/ca.crt";
 const CERT = "/etc/etcd/pki/member.crt";
 const KEY = "/etc/etcd/pki/member.key";
+const AFTER_RESTORE = "/usr/local/lib/slipway/after-restore.sh";
 export const LOCAL_MEMBER = "https://127.0.0.1:2379";
 
 export const clientUrl = ({ address }: Host): string => `https://${address}:2379`;
 export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/etcd`;
 
-const afterRestore = (action: string, host: Host): string[] => [
-  "/bin/bash",
-  "/usr/local/lib/slipway/after-restore.sh",
-  action,
-  dataOf(host),
-];
+const afterRestore = (action: string, host: Host): string[] => ["/bin/bash", AFTER_RESTORE, action, dataOf(host)];
 
 function unit(host: Host, user?: string): HostFile {
   const peerUrl = `https://${host.address}:2380`;
@@ -113,6 +109,7 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       schedule: backup?.schedule,
       snapshots: backup?.directory,
       user,
+      reloaded: [CERT, KEY, AFTER_RESTORE],
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
     files: [

@@ -1,6 +1,7 @@
 import type { Cluster, Host, Settings } from "../../../core/config";
 import { nthAddress } from "../../../core/config/addresses";
 import { overlay } from "../../../core/config/hosts";
+import type { Facts } from "../../../core/plan";
 import { kernelCommand } from "../runtime/render";
 import { downloadSettings, programArtifact } from "../../../core/supply/artifacts";
 import { toYaml } from "../../../core/steps/objects";
@@ -53,14 +54,27 @@ function unit(cluster: Cluster, host: Host): HostFile {
   });
 }
 
+/** What the script appends, unless the stack file has chosen. */
+function hostSettings(
+  { kubeletConfig }: Host,
+  { resolvConf = "/etc/kubernetes/resolv.conf", inContainer }: Facts,
+): string {
+  return [
+    "resolvConf" in kubeletConfig ? "" : `resolvConf: ${resolvConf}\n`,
+    "failSwapOn" in kubeletConfig || !inContainer ? "" : "failSwapOn: false\n",
+  ].join("");
+}
+
 export function kubeletStep(cluster: Cluster, host: Host): StepSpec {
+  const content = toYaml(config(cluster, host));
   return {
     name: "kubelet",
     settings: {
       version: cluster.kubernetes.version,
       ...downloadSettings(cluster, [programArtifact(cluster, "kubelet")]),
     },
-    files: [{ path: CONFIG, mode: "600", content: toYaml(config(cluster, host)) }, unit(cluster, host)],
+    files: [{ path: CONFIG, mode: "600", content }, unit(cluster, host)],
+    written: (facts) => [{ path: CONFIG, content: content + hostSettings(host, facts) }],
   };
 }
 

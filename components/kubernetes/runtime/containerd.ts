@@ -83,6 +83,12 @@ export function containerdFiles(cluster: Cluster, host: Host, versions: Versions
   ];
 }
 
+/** The configuration as the script completes it. */
+export function writtenConfig(host: Host, versions: Versions, inContainer: boolean, { settings }: Payload): HostFile {
+  const content = config(host, versions).replaceAll(`"${IN_CONTAINER}"`, String(inContainer));
+  return { path: CONFIG, content: `${content}\n${String(settings?.logins ?? "")}` };
+}
+
 export function containerdSecrets(cluster: Cluster): Payload {
   const { proxy } = cluster.downloads;
   const registries = Object.entries(cluster.containerd.registries);

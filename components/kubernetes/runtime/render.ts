@@ -1,9 +1,10 @@
 import type { Cluster, Host } from "../../../core/config";
 import type { Plan } from "../../../core/plan";
 import { artifactsOf, downloadSettings } from "../../../core/supply/artifacts";
+import { installedScript } from "../../../core/steps/scripts";
 import type { HostFile, StepSpec } from "../../../core/steps/spec";
 import { serviceFile } from "../../../core/steps/systemd";
-import { containerdFiles, containerdRoot } from "./containerd";
+import { containerdFiles, containerdRoot, writtenConfig } from "./containerd";
 
 export function kernelCommand({ kubernetes: { cni, kubeProxy } }: Cluster, host: Host): string[] {
   return [
@@ -63,5 +64,9 @@ export function runtimeStep({ cluster, versions }: Plan, host: Host): StepSpec {
       }),
     },
     files: [...kernelFiles(cluster, host), ...containerdFiles(cluster, host, versions)],
+    written: ({ inContainer }, secrets) => [
+      installedScript("kernel.sh"),
+      writtenConfig(host, versions, inContainer, secrets),
+    ],
   };
 }

@@ -4,6 +4,7 @@ import type { StepSpec } from "../../../core/steps/spec";
 import { flagsOf, serviceFile } from "../../../core/steps/systemd";
 
 export const KUBECONFIG = "/etc/kubernetes/kube-proxy.conf";
+const ENVIRONMENT = "/etc/kubernetes/kube-proxy.env";
 
 /** With the mode `none` the step has no files, and so takes away what it made before. */
 export function kubeProxyStep(cluster: Cluster, host: Host): StepSpec {
@@ -24,11 +25,17 @@ export function kubeProxyStep(cluster: Cluster, host: Host): StepSpec {
     command: ["/usr/local/bin/kube-proxy", ...flagsOf(flags)],
     expand: "HOST_FLAGS",
     unit: ["After=slipway-kernel.service slipway-haproxy.service"],
-    service: ["EnvironmentFile=/etc/kubernetes/kube-proxy.env"],
+    service: [`EnvironmentFile=${ENVIRONMENT}`],
   });
   return {
     name: "kube-proxy",
     settings: { mode: kubeProxy.mode, ...downloadSettings(cluster, [programArtifact(cluster, "kube-proxy")]) },
     files: [unit],
+    written: ({ inContainer }) => [
+      {
+        path: ENVIRONMENT,
+        content: `MODE=${kubeProxy.mode}\nHOST_FLAGS=${inContainer ? "--conntrack-max-per-core=0" : ""}\n`,
+      },
+    ],
   };
 }

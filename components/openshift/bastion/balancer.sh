@@ -9,5 +9,5 @@ if [[ $this_run == bootstrapped ]]; then keep bootstrapped ""; fi
 if [[ -e $state/bootstrapped ]]; then content[$config]=$(grep -v '# until bootstrapped$' <<<"${content[$config]}")$'\n'; fi
 prepare_haproxy "${content[$config]}"
 write_given_files
-run_reloading slipway-haproxy.service "$config"
+run_reloading slipway-haproxy.service
 finish

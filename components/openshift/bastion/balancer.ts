@@ -61,6 +61,7 @@ export function balancerStep({ cluster, forgotten }: OpenShiftPlan): StepSpec {
   const isForgotten = forgotten.includes("bootstrapped");
   return {
     name: "balancer",
+    settings: { reloaded: CONFIG },
     files: [{ path: CONFIG, content }, unit],
     ...(isForgotten && { again: true, thisRun: "bootstrapped" }),
   };

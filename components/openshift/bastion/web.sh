@@ -51,6 +51,6 @@ if [[ -e /sys/fs/selinux/enforce ]]; then restorecon -R "$root"; fi
 
 try_config Apache "${content[$config]}" "$httpd" -t -f
 write_given_files
-run_reloading slipway-httpd.service "$config"
+run_reloading slipway-httpd.service
 wait_for 30 Apache slipway-httpd.service answers http://127.0.0.1:8080/boot.ipxe
 finish

@@ -87,6 +87,7 @@ export function webStep(plan: OpenShiftPlan): StepSpec {
     thisRun: forgotten,
     settings: {
       machine: [...machines.values()],
+      reloaded: CONFIG,
       "until-bootstrapped": bootingAs(cluster, "bootstrap").map((host) => script(host).path),
     },
     files: [

@@ -3,6 +3,7 @@ import type { Plan } from "../../../../core/plan";
 import { FLANNEL_USER } from "../../../pki/leaves";
 import { artifactsOf, downloadSettings } from "../../../../core/supply/artifacts";
 import { binding, clusterRole, objectsFile } from "../../../../core/steps/objects";
+import { installedScript } from "../../../../core/steps/scripts";
 import type { StepSpec } from "../../../../core/steps/spec";
 import { flagsOf, serviceFile } from "../../../../core/steps/systemd";
 
@@ -36,6 +37,7 @@ export function flannelStep({ cluster, versions }: Plan, host: Host): StepSpec {
   return {
     name: "flannel",
     settings: downloadSettings(cluster, [artifactsOf(versions).flannel]),
+    written: () => [installedScript("cni-list.sh")],
     files: [
       { path: NETWORK, content: `${JSON.stringify(network)}\n` },
       // udev would give the device a new MAC address after Flannel has published the first.
