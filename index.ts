@@ -1,4 +1,3 @@
-import * as pulumi from "@pulumi/pulumi";
 import { Refusal, vmHosts, type Cluster } from "./core/config";
 import { hasOwnKey } from "./core/config/machines";
 import { KubernetesCluster, OpenShiftCluster } from "./stacks/clusters";
@@ -7,11 +6,10 @@ import { runErrorOf } from "./stacks/refusal";
 import { STACK_FILE_CLUSTER as NAME } from "./stacks/site";
 import { loadStack } from "./stacks/stack-file";
 
-/** The stack file has the args already, so the outputs hold only the rest of the cluster's state. */
-const recordOf = ({ state }: KubernetesCluster | OpenShiftCluster): pulumi.Output<object> =>
-  pulumi.unsecret(state.record);
-
-/** Pulumi warns of an output that has no value, so the stack has only those that it can fill. */
+/**
+ * Pulumi warns of an output that has no value, so the stack has only those that it can fill. The record stays as secret as
+ * the state that it is part of, or Pulumi would print all of it below each plan and each failure.
+ */
 function kubernetesStack(keys: object, given: Cluster): object {
   const cluster = new KubernetesCluster(NAME, keys);
   const { kubeconfig, apiEndpoint, nodes, sshPrivateKey, registry, modules } = cluster;
@@ -22,7 +20,7 @@ function kubernetesStack(keys: object, given: Cluster): object {
     ...(!vmHosts(given).every(hasOwnKey) && { sshPrivateKey }),
     ...(given.registry && { registry }),
     ...(given.modules && { modules }),
-    record: recordOf(cluster),
+    record: cluster.state.record,
     vault: cluster.state.retained,
   };
 }
@@ -30,7 +28,7 @@ function kubernetesStack(keys: object, given: Cluster): object {
 function openshiftStack(keys: object): object {
   const cluster = new OpenShiftCluster(NAME, keys);
   const { kubeconfig, kubeadminPassword, apiEndpoint, consoleUrl, nodes, sshPrivateKey } = cluster;
-  return { kubeconfig, kubeadminPassword, apiEndpoint, consoleUrl, nodes, sshPrivateKey, record: recordOf(cluster) };
+  return { kubeconfig, kubeadminPassword, apiEndpoint, consoleUrl, nodes, sshPrivateKey, record: cluster.state.record };
 }
 
 export = async function main(): Promise<object> {

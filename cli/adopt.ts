@@ -76,9 +76,9 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
     refuse(file, "its state has no cluster", "Give another backup");
   const adoptInto = async (stack: Stack): Promise<void> => {
     const record = await updatedRecord(stack, stack.record as ClusterRecord);
-    const key = Object.keys(outputs).find((each) => outputs[each] === own);
-    if (own === undefined || key === undefined) stored.record = record;
-    else stored[key] = { ...(stored[key] as object), plaintext: JSON.stringify({ ...own, record }) };
+    const key = own ? (Object.keys(outputs).find((each) => outputs[each] === own) ?? "") : "record";
+    const [was, value] = [stored[key], own ? { ...own, record } : record];
+    stored[key] = isSecret(was) ? { ...was, plaintext: JSON.stringify(value) } : value;
     state.deployment.secrets_providers =
       now.deployment?.secrets_providers ?? secretsProvider(options.stack) ?? state.deployment.secrets_providers;
     delete state.deployment.pending_operations;

@@ -1,4 +1,5 @@
 /**
+ * The stack's state, from which the plan learns what Pulumi will delete. It also serves for aliases.
  * Pulumi takes a resource whose component has a new name or parent for a new one, and deletes the old one last. Where
  * both stand for one thing, that deletes the thing. So such a resource finds its former URN in the state, for an alias.
  */

@@ -44,7 +44,7 @@ export async function openshift(
   const { inspections, routes } = await inspectHosts({ cluster, absent, vms: vmPlan }, last, context);
   const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, now: Date.now() });
   warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
-  const { stages, ...rest } = await openshiftActions(name, plan, vmPlan);
+  const { stages, ...rest } = await openshiftActions(name, plan);
   announce(name, {
     ...rest,
     hosts: cluster.hosts.map((host) => host.name),

@@ -3,7 +3,6 @@ import { bastionOf, bootingAs, fullName } from "../../core/config/openshift";
 import { hasBegun } from "../../core/plan";
 import { API_STAYS_UP, type Action, type RunPlan } from "../../core/plan/actions";
 import type { OpenShiftPlan } from "../../core/plan/openshift";
-import type { VmPlan } from "../../core/plan/vms";
 import { actionsOfStep, repairsOf } from "../hosts/actions";
 import { ownResources } from "../state";
 import { balancerStep } from "./bastion/balancer";
@@ -26,7 +25,6 @@ async function bastionActions(plan: OpenShiftPlan): Promise<Action[]> {
 export async function openshiftActions(
   name: string,
   plan: OpenShiftPlan,
-  vms?: VmPlan,
 ): Promise<Pick<RunPlan, "stages" | "api" | "notes">> {
   const { cluster, isInstalled, joiners, leavers } = plan;
   const installs = (role: "bootstrap" | "master" | "worker"): Action[] =>
@@ -37,11 +35,12 @@ export async function openshiftActions(
         host: host.name,
         reason: `as ${role}, which overwrites its disk when it boots`,
       }));
-  const retired = (isInstalled ? [] : bootingAs(cluster, "bootstrap")).map(({ name: host }): Action =>
-    vms?.places.has(host)
-      ? { action: "delete-vm", host, unit: "VM", reason: "once bootstrap is over" }
-      : { action: "stop", host, unit: "machine", reason: "once bootstrap is over" },
-  );
+  const retired = (isInstalled ? [] : bootingAs(cluster, "bootstrap")).map(({ name: host }): Action => ({
+    action: "stop",
+    host,
+    unit: "machine",
+    reason: "once bootstrap is over",
+  }));
   const domain = fullName(cluster, { name: "" });
   const leaving = leavers.flatMap((leaver, wave): Action[] => {
     const shared = { host: leaver.name.slice(0, -domain.length), reason: "it leaves the cluster", wave };

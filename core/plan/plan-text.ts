@@ -23,7 +23,7 @@ const WORDS: Partial<Record<Verb, string>> = {
 
 const COUNTED: readonly (readonly [verb: Verb, one: string, many: string])[] = [
   ["restart", "restart", "restarts"],
-  ["stop", "unit stopped", "units stopped"],
+  ["stop", "stop", "stops"],
   ["drain", "drain", "drains"],
   ["install", "host installed", "hosts installed"],
   ["repair", "repair", "repairs"],

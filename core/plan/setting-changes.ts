@@ -37,6 +37,15 @@ export function fieldValues(yaml: string): SettingValues {
   return new Map(fields(parse(yaml, { version: "1.1", logLevel: "silent" }), []));
 }
 
+/** A file that someone has damaged has none, and must not keep the run from repairing it. */
+function documentsIn(yaml: string): unknown[] {
+  try {
+    return parseAllDocuments(yaml).map((document) => (document.errors.length > 0 ? undefined : document.toJS()));
+  } catch {
+    return [];
+  }
+}
+
 interface Pod {
   readonly spec?: { readonly containers?: readonly { readonly command?: string[]; readonly image?: string }[] };
 }
@@ -56,10 +65,8 @@ export function staticPodOf(
   { manifest, configuration = "" }: { readonly manifest: string; readonly configuration?: string },
   wanted: SettingValues,
 ): { flags: SettingValues; version?: string } {
-  const [{ command = [], image } = {}] =
-    (parse(manifest, { logLevel: "silent" }) as Pod | null)?.spec?.containers ?? [];
-  const sections = parseAllDocuments(configuration)[1]?.toJS() as
-    Record<string, { extraArgs?: { name: string }[] }> | undefined;
+  const [{ command = [], image } = {}] = (documentsIn(manifest)[0] as Pod | undefined)?.spec?.containers ?? [];
+  const sections = documentsIn(configuration)[1] as Record<string, { extraArgs?: { name: string }[] }> | undefined;
   const given = sections?.[KUBEADM_SECTIONS[program] ?? ""]?.extraArgs?.map(({ name }) => `--${name}`) ?? [];
   const flags = [...flagValues(command.map((word) => String(word).replaceAll("$$", "$")))];
   return {

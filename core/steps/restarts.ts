@@ -52,7 +52,8 @@ function whyWritten(step: StepOnHost, { path, content }: HostFile): string[] {
     return [path.endsWith(".conf") ? "a new kubeconfig" : "new certificates"];
   }
   const read = path.endsWith(".service") ? unitFlags : path.endsWith("/config.yaml") ? fieldValues : undefined;
-  const changes = read && found?.text ? changesBetween(read(found.text), read(content)) : [];
+  const changes =
+    read && found?.text && found.sum === found.recordedSum ? changesBetween(read(found.text), read(content)) : [];
   return changes.length > 0 ? changes : [`${path} changes`];
 }
 

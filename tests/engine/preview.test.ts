@@ -23,3 +23,15 @@ test("a lab stack is refused outside the lab, where its addresses may be real", 
   });
   expect(await refused(project.pulumi("preview"))).toContain("Run it in npx slipway lab shell");
 });
+
+test("slipway plan exits with 1 for a refusal in each of its forms, and slipway up asks nothing", async () => {
+  await project.stack("bad", BASE, { "slipway:ssh": { prot: 22 } });
+  const checked = (await refused(project.slipway("check", project.stackFile))).trim();
+  const [text, json, markdown, up] = await Promise.all(
+    [["plan"], ["plan", "--json"], ["plan", "--markdown"], ["up"]].map((words) => project.slipway(...words)),
+  );
+  expect([text, json, markdown, up].map(({ code }) => code)).toEqual([1, 1, 1, 1]);
+  expect([text.said.trim(), up.said.trim()]).toEqual([checked, checked]);
+  expect(JSON.parse(json.stdout)).toMatchObject({ version: 1, outcome: "refused", refusal: checked, actions: [] });
+  expect(markdown.stdout).toContain(checked.replace(/^/gm, "    "));
+});

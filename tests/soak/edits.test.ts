@@ -3,6 +3,7 @@ import { quote } from "../../core/inspect/shell";
 import { IMAGE, eventually, report, startTimes } from "../support/bench";
 import { ADDRESS, OLD_VERSIONS, methodOr, openCluster, statusOf } from "../support/layouts";
 import { needing } from "../support/needs";
+import { planOf, watchRestarts } from "../support/plan";
 import { succeed } from "../support/project";
 import { asConfig, randomEdits } from "../support/random-edits";
 import { object } from "../support/workload";
@@ -52,6 +53,8 @@ needing("root")(`seed ${SEED} under ${method}:`, () => {
     const file = bench.path(bench.stackFile);
     const [text, before] = [readFileSync(file), await programs()];
     bench.configure(asConfig(key, value));
+    const check = await watchRestarts(Object.fromEntries(NODES.map((name) => [name, bench.machine(ADDRESS[name])])));
+    const plan = await planOf(bench);
     const result = await bench.up();
     const outcome = outcomeOf(result);
     counts[outcome]++;
@@ -64,6 +67,8 @@ needing("root")(`seed ${SEED} under ${method}:`, () => {
     process.stderr.write(`    ${outcome} ${reason}\n`);
 
     expect(result.said).not.toMatch(/unhandled exception|^\s+at .*\.ts:\d+/m);
+    if (outcome === "applied") await check(plan);
+    expect(plan.outcome === "refused").toBe(outcome === "refused");
     if (outcome === "rolled back") expect(result.said).toContain("the old settings serve again");
     if (["refused", "stopped"].includes(outcome)) expect(await programs()).toEqual(before);
     await runsNewPod(`after-${number}`);

@@ -31,8 +31,6 @@ export async function withEdit(bench, edit, work) {
   }
 }
 
-/** Gives the lines in which Slipway says why, without the commands that Pulumi repeats around them. */
-export const failedUp = (bench, edit) =>
-  withEdit(bench, edit, async () => (await refused(bench.up())).replace(/^.{600,}$/gm, ""));
+export const failedUp = (bench, edit) => withEdit(bench, edit, () => refused(bench.up()));
 
 export const refusedPreview = (bench, edit) => withEdit(bench, edit, () => refused(bench.pulumi("preview")));

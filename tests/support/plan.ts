@@ -1,6 +1,5 @@
 /** Compares what a plan names with what a run restarts, by systemd's and the static pods' own start times. */
 import { onMachine } from "./bench";
-import { SLIPWAY } from "./project";
 
 const LEADERS = ["kube-controller-manager", "kube-scheduler"];
 
@@ -24,7 +23,7 @@ async function startsOn(machines) {
 }
 
 export async function planOf(project) {
-  const { code, stdout, said } = await project.run(["node", SLIPWAY, "plan", "--json"]);
+  const { code, stdout, said } = await project.slipway("plan", "--json");
   if (stdout === "") throw new Error(said);
   const plan = JSON.parse(stdout);
   expect(code).toBe({ "no-changes": 0, refused: 1, changes: 2 }[plan.outcome]);

@@ -21,13 +21,14 @@ import { secured } from "./secrets";
 
 export const SLIPWAY = join(ROOT, "bin/slipway.js");
 
-/** Starts a command. `done` gives its exit code, its output, and both of its streams as `said`. */
+/** Starts a command. `done` gives its exit code, its output, and both of its streams as `said`. An `input` of null leaves stdin open. */
 export function launch([program, ...values], { input = "", ...options } = {}) {
   const child = spawn(program, values, options);
   const result = { code: undefined, stdout: "", said: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => ((result.stdout += text), (result.said += text)));
   child.stderr.setEncoding("utf8").on("data", (text) => (result.said += text));
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {});
+  if (input !== null) child.stdin.end(input);
   return { child, result, done: once(child, "close").then(([code]) => ({ ...result, code })) };
 }
 

@@ -43,11 +43,8 @@ function runSequence(specs, secrets, records = () => ({})) {
   return { command, given: said.toString().split("\0").slice(0, -1) };
 }
 
-test.each([
-  ["in the command", 30],
-  ["too long for the command", 3000],
-])("any text reaches its step as it was, be it staged, secret or %s", (_, count) => {
-  const values = fc.sample(text, { ...SEEDED, numRuns: count });
+test("any text reaches its step as it was, be it staged, secret or neither", () => {
+  const values = fc.sample(text, { ...SEEDED, numRuns: 3000 });
   const files = (under) => values.slice(0, 30).map((content, index) => ({ path: `${under}/${index}`, content }));
   const spec = {
     name: "first",
@@ -60,7 +57,7 @@ test.each([
   const wanted = ["step=first", ...argumentsOf(spec), ...argumentsOf(secrets, "600")];
   expect(given.filter((each) => !/^(secret-)?(revision|digest)=/.test(each)).sort()).toEqual(wanted.sort());
   expect(given.at(-1)).toMatch(/^secret-digest=/);
-  expect(command).not.toMatch(/hunter2|\/secret\/|\/etc\//);
+  expect(command).not.toMatch(/hunter2|\/secret\/|\/etc\/|\/var\/\d|word=/);
   expect(stagedFor(spec, secrets).join()).not.toContain("hunter2");
 });
 

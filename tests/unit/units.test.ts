@@ -26,3 +26,15 @@ test.each([
   rmSync(folder, { recursive: true });
   expect([code, said]).toEqual([wanted ? 0 : 1, ""]);
 });
+
+test("a log is cut at its last crash, and only its errors and its last line are told", async () => {
+  const chatter = (count) => Array.from({ length: count }, (_, index) => `I0101 00:00:00.${index} all is well`);
+  const failure = 'E0101 00:00:01.5 run.go:72] "command failed" err="no cipher for HTTP/2"';
+  const retries = chatter(40).map((line) => line.replace("I", "E").replace("all is well", "retrying"));
+  const crash = "some.service: Main process exited, code=exited, status=1/FAILURE";
+  const input = [...chatter(9), ...retries, failure, "bye", crash, ...chatter(50), "E0101 of the next start"].join(
+    "\n",
+  );
+  const { stdout } = await attempt(["bash", "-c", "source core/steps/units.sh; telling_lines"], { cwd: ROOT, input });
+  expect(stdout).toBe(`${retries.at(-1)}\n${failure}\nbye\n`);
+});

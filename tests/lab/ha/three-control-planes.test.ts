@@ -122,7 +122,9 @@ for (const method of ["kubeadm", "binary"]) {
         const { url } = artifactsOf(LAB_VERSIONS).calico;
         const cached = `/var/lib/slipway/cache/${createHash("sha256").update(url).digest("hex").slice(0, 16)}-calico-vxlan.yaml`;
         await bench.on(ADDRESSES[0], `printf %s ${quote(manifest)} >${cached}`);
-        const { clusterId } = JSON.parse(await succeed(bench.pulumi("stack", "output", "record")));
+        const { clusterId } = JSON.parse(
+          await succeed(bench.run(["pulumi", "stack", "output", "record", "--show-secrets"])),
+        );
         const host = cluster.hosts.find(({ address }) => address === ADDRESSES[0]);
         const plan = { cluster, clusterId, inspections: new Map() };
         const invocation = invocationOf(plan, host, calicoStep(cluster, LAB_VERSIONS));

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Machine } from "../../../lab/machines";
@@ -6,7 +6,7 @@ import { Place } from "../../../lab/place";
 import { living } from "../../../lab/processes";
 import { Bench, eventually, onMachine, report, startTimes } from "../../support/bench";
 import { ROOT, needing } from "../../support/needs";
-import { attempt, changesIn, copyCheckout, succeed } from "../../support/project";
+import { attempt, changesIn, copyCheckout, launch, refused, succeed } from "../../support/project";
 import { HOST_SECRETS, expectNoSecrets, textUnder } from "../../support/secrets";
 
 needing("root")("npm start on a fresh clone", () => {
@@ -59,6 +59,10 @@ needing("root")("npm start on a fresh clone", () => {
     const said = await succeed(here("npm", "start"));
     report(`npm start took ${Math.round((Date.now() - began) / 1000)} s`);
     expect(said).toMatch(/ok +pod to pod, across nodes\nok +a Service\nok +DNS/);
+    // Until the caches are full, the lab also says what it builds.
+    const filling =
+      /^(Installing|Building|Taking|Downloading) .*\n|^ {2}(done in|\d+ s, still).*\n|^added \d+ packages.*\n/gm;
+    expect(`\n${said}`.replace(filling, "").split("\n").length).toBeLessThanOrEqual(40);
     expect(await readyCount()).toBe(3);
     expect(readFileSync(join(clone, "Pulumi.dev.yaml"), "utf8")).toBe(
       readFileSync(join(ROOT, "Pulumi.dev.yaml"), "utf8"),
@@ -75,15 +79,39 @@ needing("root")("npm start on a fresh clone", () => {
     expect(await allStartTimes()).toEqual(before);
   });
 
-  test("names an edited unit and a stopped kubelet, and repairs only those", async () => {
+  test("plans a flag, a kubelet setting and a new worker as the README shows it", async () => {
+    const file = join(clone, "Pulumi.dev.yaml");
+    const before = readFileSync(file, "utf8");
+    const settings = "$&\n    apiServer: { eventTtl: 2h }\n    kubelet: { config: { maxPods: 150 } }";
+    writeFileSync(file, before.replace("count: 2", "count: 3").replace(/version: .*/, settings));
+    const { code, stdout } = await here("npx", "slipway", "plan");
+    writeFileSync(file, before);
+    expect(code).toBe(2);
+    expect(stdout.trim().split("\n").length).toBeLessThanOrEqual(12);
+    expect(readFileSync(join(ROOT, "README.md"), "utf8")).toContain(`\`\`\`text\n${stdout}\`\`\``);
+  });
+
+  test("stops at drift that came after the plan, then names it, and repairs only that", async () => {
     const before = await allStartTimes();
     await onMachine(worker1, "echo '# edited' >>/etc/systemd/system/kube-proxy.service");
+    const env = { ...process.env, SLIPWAY_LAB: place.id };
+    const asking = launch(["script", "--quiet", "--return", "--command", "npx slipway up", "/dev/null"], {
+      cwd: clone,
+      env,
+      input: null,
+    });
+    await eventually(() => expect(asking.result.said).toContain("Type yes"));
     await onMachine(worker2, "systemctl stop kubelet");
-    const preview = await shell("pulumi", "preview");
-    expect(preview).toContain("worker-1: /etc/systemd/system/kube-proxy.service was changed");
-    expect(preview).toContain("worker-2: kubelet.service is not running");
+    asking.child.stdin.write("yes\n");
+    expect(await refused(asking.done)).toMatch(
+      /would now also do this:\s+1 +worker-2 +restart kubelet .*\s+No host was touched/,
+    );
+    expect(await onMachine(worker1, "cat /etc/systemd/system/kube-proxy.service")).toContain("edited");
 
-    expect(changesIn(await up())).toEqual(["updated cluster-worker-1-node", "updated cluster-worker-2-node"]);
+    const said = await up();
+    expect(said).toMatch(/worker-1 +restart kube-proxy +\/etc\/systemd\/system\/kube-proxy.service was changed/);
+    expect(said).toMatch(/worker-2 +restart kubelet +kubelet.service is not running/);
+    expect(changesIn(said)).toEqual(["updated cluster-worker-1-node", "updated cluster-worker-2-node"]);
     expect(await onMachine(worker1, "cat /etc/systemd/system/kube-proxy.service")).not.toContain("edited");
     const restarted = (await allStartTimes()).map((now, host) =>
       now.filter((entry) => !before[host].includes(entry)).map((entry) => entry.split(" ")[0]),

@@ -45,7 +45,7 @@ needing("root")(`a cluster that ${BEFORE_NODES} built under ${method}, with a wo
     const names = resources.flatMap(({ urn }) => /::cluster-w1-(.*)/.exec(urn)?.[1] ?? []);
     expect(names.sort()).toEqual(["node", "prepare", "wipe"]);
     bench.configure({ "slipway:hosts": { w1: { kubelet: { config: { maxPods: 77 } } } } });
-    expect(await succeed(bench.pulumi("preview", "--diff"))).toMatch(/\+ *maxPods: 77/);
+    expect(await succeed(bench.pulumi("preview"))).toMatch(/w1 +restart kubelet +maxPods .* -> 77/);
     expect(changesIn(await succeed(bench.up()))).toEqual(["updated cluster-w1-node"]);
     expect(await bench.kubectl("get", "node", "w1", "-o", "jsonpath={.status.capacity.pods}")).toBe("77");
   });

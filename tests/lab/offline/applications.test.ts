@@ -125,7 +125,9 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
   });
 
   test("one command builds it, and both modules answer from images in the internal registry", async () => {
-    expect(await succeed(bench.pulumi("preview"))).toContain("cluster-apps/hello create");
+    const preview = await succeed(bench.pulumi("preview"));
+    expect(preview).toContain("cluster-apps/hello create");
+    expect(preview).toMatch(/the cluster +make .*apps\/hello.* module hello$/m);
     const began = Date.now();
     await succeed(bench.run(["bundle/run", "--yes", "--skip-preview"]));
     report(`the offline install took ${Math.round((Date.now() - began) / 1000)} s`);
@@ -141,9 +143,11 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
   });
 
   test("a second up changes nothing, and a changed image alone is pushed", async () => {
-    await succeed(bench.up("--expect-no-changes"));
+    expect(await succeed(bench.up("--expect-no-changes"))).toContain("Plan for site: no changes.");
     await saveHello(2);
-    expect(pushedIn(await succeed(bench.up()))).toEqual(["updated cluster-image-team/hello:1"]);
+    const said = await succeed(bench.up());
+    expect(pushedIn(said)).toEqual(["updated cluster-image-team/hello:1"]);
+    expect(said).toMatch(/change Deployment apps\/\S+ +module \w+: spec.template.\S+image, which replaces its pods/);
     await eventually(async () =>
       expect(await bench.on(BOX, "cat /run/containerd/*/k8s.io/*/rootfs/edition")).toBe("2"),
     );
@@ -197,7 +201,9 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
 
   test("a module that is taken off goes and its volume stays, and with no registry images load into the node", async () => {
     bench.configure(({ "slipway:registry": _, ...rest }) => overlay(rest, { "slipway:modules": { install: "hello" } }));
-    await succeed(bench.up());
+    expect(await succeed(bench.up())).toMatch(
+      /^ +! *\d+ +the cluster +DELETE .*greetings[^]*deletes leave these in the cluster: .*apps\/kept/m,
+    );
     expect(await imagesIn("apps")).toBe("registry.k8s.io/e2e-test-images/busybox:1.36.1-1 example.com/team/hello:1");
     expect(await kubectl("get pvc,deployments -A -o name")).toMatch(/^persistentvolumeclaim\/kept\n(?![^]*registry)/);
     await bench.on(BOX, "test ! -e /var/lib/kubelet/config.json; ctr -n k8s.io images remove example.com/team/hello:1");

@@ -110,7 +110,9 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
   afterAll(() => bench.close());
 
   test("a preview makes nothing, and up boots the bootstrap machine and the masters, but no worker", async () => {
-    expect(await succeed(bench.pulumi("preview"))).toContain("cluster-router create");
+    const preview = await succeed(bench.pulumi("preview"));
+    expect(preview).toContain("cluster-router create");
+    expect(preview).toMatch(/Plan for openshift: no restarts, .*10 hosts installed, .*10 VMs made\./);
     expect(pve.writes).toEqual([]);
     bench.write("hold", "");
     first = bench.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"], { detached: true });
@@ -277,7 +279,7 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
     const [sums, before] = [await ignitionSums(), await outputs()];
     await pve.erase(pve.named("bastion"));
     bench.configure({ "slipway:hosts": { worker: { count: 3, skip: [2] } } });
-    await succeed(bench.up());
+    expect(await succeed(bench.up())).toMatch(/worker-3 +install[^]*worker-2 +drain[^]*! *\d+ +worker-2 +DELETE VM/);
     expect(await ignitionSums()).toBe(sums);
     expect(await outputs()).toMatchObject({
       kubeconfig: before.kubeconfig,

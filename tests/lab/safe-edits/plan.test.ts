@@ -24,8 +24,7 @@ needing("root")(`under ${method}, the plan names exactly what restarts`, () => {
   const reasonOf = ({ actions }, wanted) => actions.find(({ unit }) => unit === wanted).reason;
 
   beforeAll(async () => {
-    const apiServer = { extraArgs: { "event-ttl": "1h" } };
-    bench = await openCluster(["m1", "w1"], { method, version: OLD_VERSIONS.kubernetes, apiServer });
+    bench = await openCluster(["m1", "w1"], { method, version: OLD_VERSIONS.kubernetes });
     await succeed(bench.slipway("up", "--yes"));
   });
   afterAll(() => bench.close());
@@ -35,7 +34,7 @@ needing("root")(`under ${method}, the plan names exactly what restarts`, () => {
   });
 
   test("for a flag", async () => {
-    bench.configure(ofApiServer({ "event-ttl": "2h" }));
+    bench.configure({ "slipway:kubernetes": { apiServer: { eventTtl: "2h" } } });
     const plan = await expectRestarts(["m1 kube-apiserver"]);
     expect(reasonOf(plan, "kube-apiserver")).toBe("--event-ttl 1h -> 2h");
     expect(plan.clusters[0].apiStaysUp).toBe(false);

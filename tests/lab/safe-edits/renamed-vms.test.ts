@@ -63,7 +63,9 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
     bench.configure({ "slipway:hosts": { w1: undefined } });
     expect(await refused(bench.up("--continue-on-error"))).toContain("default/web blocks the drain of w1");
     await expectAsBefore();
-    expect(JSON.parse(await succeed(bench.pulumi("stack", "output", "record"))).nodes).toHaveProperty("w1");
+    expect(
+      JSON.parse(await succeed(bench.run(["pulumi", "stack", "output", "record", "--show-secrets"]))).nodes,
+    ).toHaveProperty("w1");
 
     await bench.kubectl("delete", "poddisruptionbudget", "web");
     bench.configure({ "slipway:upgrade": { drainTimeout: "60s" } });

@@ -113,8 +113,8 @@ needing("root")("guests that are given what sets Ubuntu 26.04 and RHEL 10 apart"
 
   test("drift is seen with Rust's coreutils, and destroy wipes both", async () => {
     await bench.on(UBUNTU, "sed -i s/RestartSec=2/RestartSec=3/ /etc/systemd/system/kube-proxy.service");
-    expect(await succeed(bench.pulumi("preview"))).toContain(
-      "ubuntu: /etc/systemd/system/kube-proxy.service was changed",
+    expect(await succeed(bench.pulumi("preview"))).toMatch(
+      /ubuntu +restart kube-proxy +\/etc\/systemd\/system\/kube-proxy.service was changed/,
     );
     await succeed(bench.destroy());
     for (const address of [UBUNTU, RHEL]) {
