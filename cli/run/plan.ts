@@ -9,7 +9,10 @@ const JSON_VERSION = 1;
 const refusalOf = ({ errors }: Preview): string => errors.map(causeOf).join("\n");
 
 export function asText({ plans, warnings }: Preview): string {
-  return [...warnings.map((warning) => `warning: ${warning}`), ...plans.map(planText)].join("\n");
+  const columns = Math.max(40, process.stdout.columns || Infinity);
+  return [...warnings.map((warning) => `warning: ${warning}`), ...plans.map((each) => planText(each, columns))].join(
+    "\n",
+  );
 }
 
 function asJson(found: Preview): string {

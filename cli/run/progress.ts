@@ -1,5 +1,6 @@
 /** Follows a run: as a picture that is redrawn on a terminal, and elsewhere as a line for each step that begins. */
 import { clearScreenDown, moveCursor } from "node:readline";
+import { someOf } from "../../core/plan/plan-text";
 import { plain, type EngineEvent } from "./engine";
 import type { Preview } from "./preview";
 import { stepReader, type ShownStep } from "./steps";
@@ -84,19 +85,18 @@ export class Progress {
     const width = Math.min(30, Math.max(0, ...[...this.hosts].map(({ length }) => length)));
     const row = (host: string, time: string, state: string): string =>
       `  ${host.padEnd(width)}  ${time.padStart(5)}  ${state}`;
-    const rows = [
-      ...steps.map(([urn, { host, doing, since }]) =>
-        this.failed.has(urn) ? row(host, "", `FAILED at ${doing}`) : row(host, clock(now - since), doing),
-      ),
-      ...waiting.map((host) => row(host, "", "waiting")),
-      ...done.map((host) => row(host, "", "done")),
-    ];
+    const rows = steps.map(([urn, { host, doing, since }]) =>
+      this.failed.has(urn) ? row(host, "", `FAILED at ${doing}`) : row(host, clock(now - since), doing),
+    );
+    const idle = Object.entries({ waiting, done }).flatMap(([state, hosts]) =>
+      hosts.length > 0 ? `  ${state}: ${someOf(hosts, 6)}` : [],
+    );
     const counts = this.hasBegun
       ? `${busy.size} at work, ${waiting.length} waiting, ${done.length} done`
       : "inspecting the hosts again";
-    const room = Math.max(1, Math.min(20, (this.output.rows || 24) - 3));
+    const room = Math.max(1, Math.min(20, (this.output.rows || 24) - 5));
     const more = rows.length > room ? [`  and ${rows.length - room} more`] : [];
-    this.show([`${clock(now - this.began)}  ${counts}`, ...rows.slice(0, room), ...more]);
+    this.show([`${clock(now - this.began)}  ${counts}`, ...rows.slice(0, room), ...more, ...idle]);
   }
 
   /** A line that wrapped would put the cursor off for the next picture. */

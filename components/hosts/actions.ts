@@ -15,7 +15,10 @@ const withPlaceholders = memoize((keys: Keys) => keys.withPlaceholders());
 /** The drift that a step will mend, less what the reasons for its restarts have told already. */
 export function repairsOf({ inspections }: SitePlan, host: Host, step: string, told: readonly Action[] = []): Action[] {
   const drift = factsOf(inspections, host.name)?.steps[step]?.drift ?? [];
-  const left = drift.filter((each) => !told.some(({ reason }) => reason.includes(each)));
+  // A unit in a crash loop runs at one inspection and not at the next, which must not make two different plans.
+  const isToldBy = (each: string, { unit, reason }: Action): boolean =>
+    reason.includes(each) || [`${unit}.service is not running`, `${unit}.service keeps crashing`].includes(each);
+  const left = drift.filter((each) => !told.some((action) => isToldBy(each, action)));
   return left.length > 0 ? [{ action: "repair", host: host.name, unit: step, reason: left.join("; ") }] : [];
 }
 

@@ -13,6 +13,7 @@ export interface Row {
 const MOST_NAMED = 4;
 const MOST_ROWS = 30;
 const WIDEST_COLUMN = 44;
+const INDENT = " ".repeat(7);
 const WORDS: Partial<Record<Verb, string>> = {
   create: "make",
   apply: "change",
@@ -112,15 +113,29 @@ export function remarksOf({ stages, notes }: RunPlan): string[] {
   return [...(parts.length > 0 ? [`These steps run and restart nothing: ${parts.join("; ")}.`] : []), ...notes];
 }
 
-export function tableOf(all: readonly Row[]): string[] {
+/** A terminal would break the line in the middle of a word. */
+const wrapped = (line: string, columns: number, indent = ""): string =>
+  line.length <= columns
+    ? line
+    : line.replace(new RegExp(`(.{1,${columns - indent.length}})(?: +|$)`, "g"), `$1\n${indent}`).trimEnd();
+
+/** @param columns Where the rows are wider than this, each reason goes below its row. */
+export function tableOf(all: readonly Row[], columns = Infinity): string[] {
   const rows = all.filter((row, index) => row.destroys || index < MOST_ROWS);
   const widthOf = (column: "hosts" | "what"): number =>
     Math.max(0, ...rows.map((row) => row[column].length).filter((length) => length <= WIDEST_COLUMN));
   const [hosts, what] = [widthOf("hosts"), widthOf("what")];
-  const lines = rows.map((row, index) => {
+  const cells = rows.map((row, index) => {
     const stage = row.stage === rows[index - 1]?.stage ? "" : String(row.stage);
-    return `${row.destroys ? "!" : " "}${stage.padStart(2)}  ${row.hosts.padEnd(hosts)}  ${row.what.padEnd(what)}  ${row.reason}`;
+    return [
+      `${row.destroys ? "!" : " "}${stage.padStart(2)}  ${row.hosts.padEnd(hosts)}  ${row.what.padEnd(what)}`,
+      row.reason,
+    ] as const;
   });
+  const fits = cells.every((pair) => pair.join("  ").length <= columns);
+  const lines = cells.flatMap(([action, reason]) =>
+    fits ? `${action}  ${reason}` : [action.trimEnd(), INDENT + reason].map((line) => wrapped(line, columns, INDENT)),
+  );
   const left = all.length - rows.length;
   return [
     ...lines,
@@ -128,5 +143,7 @@ export function tableOf(all: readonly Row[]): string[] {
   ];
 }
 
-export const planText = (plan: RunPlan): string =>
-  [summaryOf(plan), ...tableOf(rowsOf(plan)), ...remarksOf(plan)].join("\n");
+export function planText(plan: RunPlan, columns = Infinity): string {
+  const sentences = (lines: readonly string[]): string[] => lines.map((line) => wrapped(line, columns));
+  return [...sentences([summaryOf(plan)]), ...tableOf(rowsOf(plan), columns), ...sentences(remarksOf(plan))].join("\n");
+}

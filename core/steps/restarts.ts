@@ -90,6 +90,7 @@ function ofUnit({ spec, facts }: StepOnHost, { path, content }: HostFile, writes
   const reason =
     reasonsFor(read).join("; ") ||
     (found.started === undefined && `${name} is not running`) ||
+    facts.steps[spec.name]?.drift.find((each) => each === `${name} keeps crashing`) ||
     (newer !== undefined && `it is older than ${newer}`);
   if (reason) return [{ action: "restart", unit, reason }];
   return reasonsFor(named).length > 0 ? [{ action: "reload", unit, reason: reasonsFor(named).join("; ") }] : [];

@@ -62,7 +62,9 @@ export async function watchRestarts(machines) {
     }
     expect(restarted.sort()).toEqual(planned);
     const stopped = [...before.keys()].filter((key) => !after.has(key) && !LEADERS.includes(key.split(" ")[1]));
-    expect(stopped.sort()).toEqual(named(plan, "stop"));
+    // A role that is removed takes its units along.
+    const keepsRoles = (key) => !named(plan, "remove").some((each) => each.split(" ")[0] === key.split(" ")[0]);
+    expect(stopped.filter(keepsRoles).sort()).toEqual(named(plan, "stop").filter(keepsRoles));
     return restarted;
   };
 }

@@ -39,6 +39,9 @@ test("500 like workers are one row, and what destroys stands out", () => {
     "  2  w-1, w-2, w-3 and 497 more, 50 at a time  restart kubelet         maxPods 110 -> 150",
     "! 3  old                                       WIPE                    it is no longer listed",
   ]);
+  const narrow = planText(plan, 50);
+  expect(Math.max(...narrow.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(50);
+  expect(narrow.split(/\s+/)).toEqual(planText(plan).split(/\s+/));
 });
 
 test("however long a plan is, it names every host on which something is destroyed", () => {

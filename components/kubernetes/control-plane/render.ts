@@ -1,4 +1,4 @@
-import type { Cluster, Host, Text } from "../../../core/config";
+import type { Host, Text } from "../../../core/config";
 import { apiServerPort } from "../../../core/config/endpoint";
 import { fixedSettings, issuersOf, type Plan, type ImmutableSettings } from "../../../core/plan";
 import { controlPlanePrograms, downloadSettings, programArtifact } from "../../../core/supply/artifacts";

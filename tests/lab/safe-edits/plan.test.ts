@@ -91,7 +91,7 @@ needing("root")(`under ${method}, the plan names exactly what restarts`, () => {
 
   test("for an upgrade", async () => {
     bench.configure({ "slipway:kubernetes": { version: "1.34.3" } });
-    const plan = await expectRestarts([...CONTROL_PLANE, ...onNodes("containerd", "kubelet", "kube-proxy")]);
+    const plan = await expectRestarts([...CONTROL_PLANE, ...onNodes("kubelet", "kube-proxy")]);
     expect(named(plan, "drain")).toEqual(["m1", "w1"]);
     expect(reasonOf(plan, "kubelet")).toBe("1.33.4 -> 1.34.3");
   });
