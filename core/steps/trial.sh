@@ -27,7 +27,8 @@ watch_from_a_unit() {
     '[Service]' "ExecStart=/bin/bash $script" '[Install]' WantedBy=multi-user.target >"$units/$name"
   ln -sf "$units/$name" "$units/multi-user.target.wants/$name"
   sync "$script" "$units/$name" "$units/multi-user.target.wants"
-  systemctl restart --quiet "$name"
+  # systemctl warns of a unit that an earlier trial had loaded, which would stand first among a failure's lines.
+  systemctl restart --quiet "$name" 2>/dev/null
 }
 
 roll_back_when_step_ends() {

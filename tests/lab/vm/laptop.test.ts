@@ -60,7 +60,7 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
   });
 
   test("on a terminal it asks, and ends with a passing verify", async () => {
-    const start = asUser('sudo env "PATH=$PATH" npm start', { terminal: true, input: "y\n" });
+    const start = asUser('sudo env "PATH=$PATH" npm start', { answers: { "Run these now?": "y", "Type yes": "yes" } });
     const said = await timed("npm start in a guest", start);
     expect(said).toContain("Run these now?");
     expect(said).toMatch(/ok +DNS/);

@@ -90,9 +90,17 @@ export class GuestBench extends Bench {
   }
 
   /** Runs a command as the image's own user. */
-  ssh(address, command, { input = "", terminal = false } = {}) {
-    const options = ["-oConnectTimeout=20", "-i", this.place.path("key"), ...(terminal ? ["-tt"] : [])];
-    return this.run([...SSH, ...options, `${USER}@${address}`, command], { input });
+  ssh(address, command, { input = "", answers = undefined } = {}) {
+    const options = ["-oConnectTimeout=20", "-i", this.place.path("key"), ...(answers ? ["-tt"] : [])];
+    const words = [...SSH, ...options, `${USER}@${address}`, command];
+    if (answers === undefined) return this.run(words, { input });
+    // With answers it runs on a terminal, and each is typed once its question has been asked.
+    const { child, result, done } = this.launch(words, { input: null });
+    const left = Object.entries(answers);
+    child.stdout.on("data", () => {
+      if (left.length > 0 && result.said.includes(left[0][0])) child.stdin.write(`${left.shift()[1]}\n`);
+    });
+    return done;
   }
 
   on(address, script) {
