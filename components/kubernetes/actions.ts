@@ -1,33 +1,22 @@
 /** The plan of a Kubernetes cluster: its steps and operations in the order of the runbook. Nothing is declared here. */
 import { isControlPlaneOrEtcd, nodesOf, withRole, type Host } from "../../core/config";
-import { factsOf, hasBegun, orderFor, type Plan } from "../../core/plan";
+import { factsOf, orderFor, type Plan } from "../../core/plan";
 import { withoutRepeats, type Action, type RunPlan } from "../../core/plan/actions";
 import { ROTATION, drainActions, prologueActions, retirementActions } from "../../core/plan/operation-actions";
 import { apiDuring } from "../../core/plan/outage";
 import { sha256 } from "../../core/steps/spec";
-import { noProxy } from "../../core/supply/artifacts";
-import { IDLE_DELETES, actionsOfStep, notesOnDeletes, repairsOf } from "../hosts/actions";
-import type { ClusterSteps, Step } from "../hosts/step";
+import { IDLE_DELETES, notesOnDeletes, repairsOf } from "../hosts/actions";
+import type { ClusterSteps, Step, StepName } from "../hosts/step";
 import { approverStep } from "./kubelets/render";
 import { calicoStep } from "./network/calico/render";
 import { accessStep } from "./network/flannel/render";
 import { dnsStep } from "./services/coredns";
+import { arrow, isNew, stepActions, versionChange, withAlso } from "./step-actions";
+
+type Stage = Promise<Action[]>;
 
 const LEASES = "A kube-controller-manager or kube-scheduler whose API server is away for 10 s restarts by itself.";
-
-const arrow = (old: string | undefined, wanted: string): string | undefined =>
-  old === undefined || old === wanted ? undefined : `${old} -> ${wanted}`;
-
-/** A host that was away, or a run that failed, has left other versions than the record's. */
-function versionChange({ versions, inspections, record }: Plan, { name }: Host, program: string): string | undefined {
-  const { installed, immutable } = factsOf(inspections, name) ?? {};
-  if (program === "etcd" || program === "containerd") return arrow(installed?.[program], versions[program]);
-  if (program === "flanneld") return arrow(record?.versions.flannel, versions.flannel);
-  const ofNode = arrow(installed?.kubernetes, versions.kubernetes);
-  if (program === "kubelet") return ofNode;
-  if (program === "kube-proxy") return ofNode ?? arrow(record?.versions.kubernetes, versions.kubernetes);
-  return arrow(immutable?.versions.kubernetes, versions.kubernetes);
-}
+const PASSES = "A rotation has three passes, so each of these programs restarts up to three times.";
 
 function installOf({ inspections, isBootstrapped, cluster }: Plan, { name: host, roles }: Host): Action {
   const isLab = inspections.get(host)?.state === "absent" && cluster.machines.provider === "lab";
@@ -38,16 +27,87 @@ function installOf({ inspections, isBootstrapped, cluster }: Plan, { name: host,
   };
 }
 
-/** A kubelet is also restarted to make it ask for certificates, with no change to its files. */
-function rejoinOf({ inspections, rotation }: Plan, host: Host, step: Step): Action[] {
-  const facts = factsOf(inspections, host.name);
-  const reason =
-    (step.name === "kubelet" && rotation?.switched === false && ROTATION) ||
-    (step.thisRun === "rejoin" && "its certificates have expired") ||
-    (step.name === "prompt" && step.again && !facts?.joined && "it has yet to join");
-  return reason && facts?.units["kubelet.service"]
-    ? [{ action: "restart", host: host.name, unit: "kubelet", reason }]
-    : [];
+/** Gives each stage's actions, and keeps the names of the steps' resources, by which those that Pulumi deletes are known. */
+class StageActions {
+  readonly resources = new Set(["etcd-ready"]);
+  private readonly primary: Host;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly steps: ClusterSteps,
+  ) {
+    this.primary = withRole(plan.cluster, "control-plane")[0] as Host;
+  }
+
+  rollOut(hosts: readonly Host[], name: StepName | "approver"): Stage {
+    for (const host of hosts) this.resources.add(`${host.name}-${name}`);
+    const stepOf = (host: Host): Step => (name === "approver" ? approverStep() : this.steps.on(host, name));
+    return this.inWaves(hosts, name, (host) => stepActions(this.plan, host, stepOf(host)));
+  }
+
+  /** @param workload The one whose pods the step replaces if it runs, and why. */
+  async clusterStep(given: Step | StepName, workload?: Pick<Action, "unit" | "reason">): Stage {
+    const step = typeof given === "string" ? this.steps.on(this.primary, given) : given;
+    this.resources.add(step.name);
+    const actions = await stepActions(this.plan, this.primary, step);
+    return withAlso(workload && actions.length > 0 ? [{ action: "apply", ...workload }] : [], actions);
+  }
+
+  upgrade(behind: readonly Host[]): Stage {
+    const { plan, steps } = this;
+    return this.inWaves(behind, "kubelet", async (host) => {
+      const own = await Promise.all(
+        (["runtime", "kubelet"] as const).map((name) => stepActions(plan, host, steps.on(host, name))),
+      );
+      const isReplaced = ({ unit = "" }: Action): boolean =>
+        ["containerd", "kubelet"].includes(unit) && versionChange(plan, host, unit) !== undefined;
+      return [...drainActions(plan, host.name), ...own.flat().filter(isReplaced)];
+    });
+  }
+
+  async network(): Stage {
+    const { cluster, versions, record } = this.plan;
+    if (cluster.kubernetes.cni !== "calico")
+      return cluster.kubernetes.cni === "flannel" ? this.clusterStep(accessStep()) : [];
+    const reason = arrow(record?.versions.calico, versions.calico) ?? "its pods restart if its settings have changed";
+    return this.clusterStep(calicoStep(cluster, versions), { unit: "Calico", reason });
+  }
+
+  nodes(): Stage {
+    const { plan, steps } = this;
+    return this.inWaves(nodesOf(plan.cluster), "kubelet", async (host) => {
+      this.resources.add(`${host.name}-node`).add(`${host.name}-images`);
+      if (isNew(plan, host)) return [installOf(plan, host)];
+      const own = await Promise.all(steps.ofNode(host).map((step) => stepActions(plan, host, step)));
+      return [...own.flat(), ...["images", "registry"].flatMap((step) => repairsOf(plan, host, step))];
+    });
+  }
+
+  /** The step also runs for each node that joins, which leaves CoreDNS as it is. */
+  dns(): Stage {
+    const { inspections, versions, record } = this.plan;
+    const step = dnsStep(this.plan);
+    const isChanged = step.files?.some(({ path, content }) => {
+      const found = factsOf(inspections, this.primary.name)?.files[path];
+      return found !== undefined && (found.recordedSum ?? found.sum) !== sha256(content);
+    });
+    const reason = arrow(record?.versions.coredns, versions.coredns) ?? "its settings or replicas change";
+    return this.clusterStep(step, isChanged ? { unit: "CoreDNS", reason } : undefined);
+  }
+
+  private async inWaves(hosts: readonly Host[], step: string, actionsOf: (host: Host) => Stage): Stage {
+    const { free, waves } = orderFor(this.plan, hosts, step);
+    const pending = [free, ...waves].flatMap((some, wave) =>
+      some.map(async (host) => (await actionsOf(host)).map((each) => ({ ...each, wave }))),
+    );
+    return (await Promise.all(pending)).flat();
+  }
+}
+
+function mayLoseLease(actions: readonly Action[]): boolean {
+  const restartedOn = (unit: string): unknown[] =>
+    actions.filter((each) => each.action === "restart" && each.unit === unit).map(({ host }) => host);
+  return restartedOn("kube-apiserver").some((host) => !restartedOn("kube-scheduler").includes(host));
 }
 
 export async function kubernetesActions(
@@ -55,133 +115,38 @@ export async function kubernetesActions(
   plan: Plan,
   steps: ClusterSteps,
 ): Promise<Pick<RunPlan, "stages" | "api" | "notes">> {
-  const { cluster, inspections, versions, upgrade, rotation, record } = plan;
-  const { method, cni } = cluster.kubernetes;
-  const site = { plan, noProxy: noProxy(cluster) };
-  const isNew = (host: Host): boolean =>
-    inspections.get(host.name)?.state !== "unreachable" &&
-    !["runtime", "etcd"].some((step) => hasBegun(plan, host, step));
-  const [controlPlanes, members, nodes] = [
-    withRole(cluster, "control-plane"),
-    withRole(cluster, "etcd"),
-    nodesOf(cluster),
-  ];
-  const resources = new Set(["etcd-ready", ...nodes.map((host) => `${host.name}-images`)]);
-
-  const ofStep = async (host: Host, step: Step): Promise<Action[]> => {
-    if (isNew(host)) return [];
-    const actions = await actionsOfStep(site, host, step, {
-      versionChange: (program) => versionChange(plan, host, program),
-    });
-    const rejoins = rejoinOf(plan, host, step);
-    const isRotated = ({ action }: Action): boolean =>
-      rotation !== undefined && step.keyed !== undefined && action === "restart";
-    return [...rejoins, ...actions.filter(({ action }) => action !== "update" || rejoins.length === 0)].map((each) =>
-      isRotated(each)
-        ? {
-            ...each,
-            reason: each.reason.replace(
-              /(new certificates|a new kubeconfig)(; (new certificates|a new kubeconfig))?/,
-              ROTATION,
-            ),
-          }
-        : each,
-    );
-  };
-  const inWaves = async (
-    hosts: readonly Host[],
-    step: string,
-    of: (host: Host) => Promise<Action[]>,
-  ): Promise<Action[]> => {
-    const { free, waves } = orderFor(plan, hosts, step);
-    const pending = [free, ...waves].flatMap((some, wave) =>
-      some.map(async (host) => (await of(host)).map((each) => ({ ...each, wave }))),
-    );
-    return (await Promise.all(pending)).flat();
-  };
-  const rollOut = (hosts: readonly Host[], step: string, stepOf: (host: Host) => Step): Promise<Action[]> => {
-    for (const host of hosts) resources.add(`${host.name}-${step}`);
-    return inWaves(hosts, step, (host) => ofStep(host, stepOf(host)));
-  };
-  const roll = (hosts: readonly Host[], step: Parameters<ClusterSteps["on"]>[1]): Promise<Action[]> =>
-    rollOut(hosts, step, (host) => steps.on(host, step));
-  /** @param rolled The workload whose pods the step replaces, and why. */
-  const once = async (step: Step, rolled?: Pick<Action, "unit" | "reason">): Promise<Action[]> => {
-    resources.add(step.name);
-    const actions = await ofStep(controlPlanes[0] as Host, step);
-    const applied: Action[] = actions.length > 0 && rolled ? [{ action: "apply", ...rolled }] : [];
-    return [...applied, ...actions.filter(({ action }) => action !== "update" || applied.length === 0)];
-  };
-  const ofNode = async (host: Host): Promise<Action[]> => {
-    resources.add(`${host.name}-node`);
-    if (isNew(host)) return [installOf(plan, host)];
-    const own = await Promise.all(steps.ofNode(host).map((step) => ofStep(host, step)));
-    return [...own.flat(), ...["images", "registry"].flatMap((step) => repairsOf(plan, host, step))];
-  };
-  const ofUpgrade = async (host: Host): Promise<Action[]> => {
-    const own = await Promise.all((["runtime", "kubelet"] as const).map((step) => ofStep(host, steps.on(host, step))));
-    const isReplaced = ({ unit = "" }: Action): boolean =>
-      ["containerd", "kubelet"].includes(unit) && Boolean(versionChange(plan, host, unit));
-    return [...drainActions(plan, host.name), ...own.flat().filter(isReplaced)];
-  };
-
-  const dns = dnsStep(plan);
-  const hasNewDns = dns.files?.some(({ path, content }) => {
-    const found = factsOf(inspections, controlPlanes[0]?.name ?? "")?.files[path];
-    return found !== undefined && (found.recordedSum ?? found.sum) !== sha256(content);
-  });
-  const coreDns = {
-    unit: "CoreDNS",
-    reason: arrow(record?.versions.coredns, versions.coredns) ?? "its settings or replicas change",
-  };
-  const calico = {
-    unit: "Calico",
-    reason: arrow(record?.versions.calico, versions.calico) ?? "its pods restart if its settings have changed",
-  };
+  const { cluster, upgrade, rotation } = plan;
+  const [of, controlPlanes] = [new StageActions(plan, steps), withRole(cluster, "control-plane")];
+  const isRotating = rotation?.switched === false;
   const isBehind = (host: Host): boolean => upgrade.nodes.includes(host.name);
-  const startKubelets = (hosts: readonly Host[]): Promise<Action[]>[] => [
-    roll(hosts, "runtime"),
-    ...(method === "kubeadm" ? [roll(hosts, "kubelet")] : []),
+  const startKubelets = (hosts: readonly Host[]): Stage[] => [
+    of.rollOut(hosts, "runtime"),
+    ...(cluster.kubernetes.method === "kubeadm" ? [of.rollOut(hosts, "kubelet")] : []),
   ];
-  const stages = withoutRepeats(
-    await Promise.all([
-      cluster.hosts.flatMap((host) => ["claim", "binaries"].flatMap((step) => repairsOf(plan, host, step))),
-      prologueActions(plan),
-      roll(cluster.hosts, "prepare").then((actions) => actions.map((each) => ({ ...each, wave: 0 }))),
-      cluster.hosts.filter((host) => isNew(host) && isControlPlaneOrEtcd(host)).map((host) => installOf(plan, host)),
-      roll(members, "etcd"),
-      roll(controlPlanes, "endpoint"),
-      ...startKubelets(controlPlanes.filter((host) => !isBehind(host))),
-      roll(controlPlanes, "control-plane"),
-      inWaves(nodes.filter(isBehind), "kubelet", ofUpgrade),
-      ...startKubelets(controlPlanes.filter(isBehind)),
-      once(steps.on(controlPlanes[0] as Host, "admit")),
-      { flannel: () => once(accessStep()), calico: () => once(calicoStep(cluster, versions), calico), none: () => [] }[
-        cni
-      ](),
-      inWaves(nodes, "kubelet", ofNode),
-      rotation?.switched === false
-        ? [{ action: "restart", unit: "pods that mount the CA", reason: ROTATION } as const]
-        : [],
-      rollOut(controlPlanes, "approver", approverStep),
-      once(steps.on(controlPlanes[0] as Host, "join")),
-      once(dns, hasNewDns ? coreDns : undefined),
-      retirementActions(plan),
-    ]),
-  );
-
-  const restartedOn = (unit: string): (string | undefined)[] =>
-    stages.flat().flatMap((each) => (each.action === "restart" && each.unit === unit ? [each.host] : []));
-  const mayLoseLease = restartedOn("kube-apiserver").some((host) => !restartedOn("kube-scheduler").includes(host));
-  return {
-    stages,
-    api: apiDuring(plan, stages.flat()),
-    notes: [
-      ...(rotation?.switched === false
-        ? ["A rotation has three passes, so each of these programs restarts up to three times."]
-        : []),
-      ...(mayLoseLease ? [LEASES] : []),
-      ...(rotation ? [IDLE_DELETES] : await notesOnDeletes(name, resources)),
-    ],
-  };
+  const pending = [
+    cluster.hosts.flatMap((host) => ["claim", "binaries"].flatMap((step) => repairsOf(plan, host, step))),
+    prologueActions(plan),
+    of.rollOut(cluster.hosts, "prepare").then((actions) => actions.map((each) => ({ ...each, wave: 0 }))),
+    cluster.hosts
+      .filter((host) => isNew(plan, host) && isControlPlaneOrEtcd(host))
+      .map((host) => installOf(plan, host)),
+    of.rollOut(withRole(cluster, "etcd"), "etcd"),
+    of.rollOut(controlPlanes, "endpoint"),
+    ...startKubelets(controlPlanes.filter((host) => !isBehind(host))),
+    of.rollOut(controlPlanes, "control-plane"),
+    of.upgrade(cluster.hosts.filter(isBehind)),
+    ...startKubelets(controlPlanes.filter(isBehind)),
+    of.clusterStep("admit"),
+    of.network(),
+    of.nodes(),
+    isRotating ? [{ action: "restart", unit: "pods that mount the CA", reason: ROTATION } as const] : [],
+    of.rollOut(controlPlanes, "approver"),
+    of.clusterStep("join"),
+    of.dns(),
+    retirementActions(plan),
+  ];
+  const stages = withoutRepeats(await Promise.all(pending));
+  const ofDeletes = rotation ? [IDLE_DELETES] : await notesOnDeletes(name, of.resources);
+  const notes = [...(isRotating ? [PASSES] : []), ...(mayLoseLease(stages.flat()) ? [LEASES] : []), ...ofDeletes];
+  return { stages, api: apiDuring(plan, stages.flat()), notes };
 }
