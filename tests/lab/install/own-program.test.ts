@@ -19,6 +19,7 @@ const TSCONFIG = {
 };
 
 const programOf = (access, more = "") => `import { local } from "@pulumi/command";
+import { output } from "@pulumi/pulumi";
 import { KubernetesCluster } from "slipway";
 
 const addressOf = (name: string, address: string) => new local.Command(name, { create: "echo " + address }).stdout;
@@ -104,6 +105,11 @@ needing("root")("a strict TypeScript program of the user's own, in an empty fold
     const said = await refused(bench.pulumi("preview"));
     expect(said).toContain("the cluster was built with 10.244.0.0/16");
     expect(said).not.toMatch(/^\s+at /m);
+  });
+
+  test("a new host that refuses the login is not taken for one that is still booting", async () => {
+    write(programOf(access, `extra: { address: output("${WORKER}"), ssh: { user: "nobody" }, roles: ["worker"] }`));
+    expect(await refused(bench.pulumi("preview"))).toMatch(/extra: .*nobody/);
   });
 
   test("the preview of a new host with an unknown address deletes nothing, and the run adds it", async () => {
