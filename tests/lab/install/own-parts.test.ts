@@ -91,7 +91,9 @@ needing("root")("a cluster made of the user's own parts", () => {
   test("a value that stops the API server fails with its log, and taking it back repairs the host", async () => {
     bench.configure({ "slipway:kubernetes": { apiServer: { extraArgs: { "audit-log-format": "nonsense" } } } });
     expect(await refused(bench.up())).toMatch(/invalid audit log format nonsense[^]*slipway: node: /);
-    expect(JSON.parse(await succeed(bench.pulumi("stack", "output", "record"))).founded).toBe(true);
+    expect(
+      JSON.parse(await succeed(bench.run(["pulumi", "stack", "output", "record", "--show-secrets"]))).founded,
+    ).toBe(true);
     bench.configure({ "slipway:kubernetes": { apiServer: null } });
     await succeed(bench.up());
     await kubectl("get", "nodes");

@@ -202,13 +202,15 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
   test("a module that is taken off goes and its volume stays, and with no registry images load into the node", async () => {
     bench.configure(({ "slipway:registry": _, ...rest }) => overlay(rest, { "slipway:modules": { install: "hello" } }));
     expect(await succeed(bench.up())).toMatch(
-      /^ +! *\d+ +the cluster +DELETE .*greetings[^]*deletes leave these in the cluster: .*apps\/kept/m,
+      /^ +! *\d+ +the cluster +DELETE .*Deployment slipway-registry\/registry[^]*deletes leave these in the cluster: .*apps\/kept/m,
     );
     expect(await imagesIn("apps")).toBe("registry.k8s.io/e2e-test-images/busybox:1.36.1-1 example.com/team/hello:1");
     expect(await kubectl("get pvc,deployments -A -o name")).toMatch(/^persistentvolumeclaim\/kept\n(?![^]*registry)/);
     await bench.on(BOX, "test ! -e /var/lib/kubelet/config.json; ctr -n k8s.io images remove example.com/team/hello:1");
     bench.configure({ "slipway:modules": { install: [] } });
-    expect(await succeed(bench.up())).toContain("the image example.com/team/hello:1 is missing");
+    expect(await succeed(bench.up())).toMatch(
+      /the image example.com\/team\/hello:1 is missing[^]*DELETE .*Deployment apps\/hello/,
+    );
     expect(await kubectl("-n apps get deployments,services,greetings,pvc -o name")).toBe("persistentvolumeclaim/kept");
   });
 
