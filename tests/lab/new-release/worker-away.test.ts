@@ -46,7 +46,7 @@ needing("root")(`a cluster that ${BEFORE_NODES} built under ${method}, with a wo
     expect(names.sort()).toEqual(["node", "prepare", "wipe"]);
     bench.configure({ "slipway:hosts": { w1: { kubelet: { config: { maxPods: 77 } } } } });
     expect(await succeed(bench.pulumi("preview"))).toMatch(/w1 +restart kubelet +maxPods .* -> 77/);
-    expect(changesIn(await succeed(bench.up()))).toEqual(["updated cluster-w1-node"]);
+    expect(changesIn(await succeed(bench.up()))).toEqual(["updated cluster-stage", "updated cluster-w1-node"]);
     expect(await bench.kubectl("get", "node", "w1", "-o", "jsonpath={.status.capacity.pods}")).toBe("77");
   });
 
