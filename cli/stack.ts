@@ -78,6 +78,12 @@ export async function withPulumi<T>(ask: () => Promise<T>, work: (answer: T) => 
   });
 }
 
+const withLogin = (stack: SiteStack): SiteStack =>
+  stack.cluster.machines.provider === "lab" ? { ...stack, cluster: labCommands().withLabLogin(stack.cluster) } : stack;
+
+/** For a command that has done its work already, and so must not run again in a lab. */
+export const readSite = async (options: StackOptions): Promise<SiteStack> => withLogin(await readStack(options));
+
 export async function withSite(
   options: StackOptions,
   work: (stack: SiteStack) => Promise<void>,
@@ -85,12 +91,7 @@ export async function withSite(
 ): Promise<void> {
   await withPulumi(
     () => readStack(options, outputs),
-    async (stack) =>
-      work(
-        stack.cluster.machines.provider === "lab"
-          ? { ...stack, cluster: labCommands().withLabLogin(stack.cluster) }
-          : stack,
-      ),
+    (stack) => work(withLogin(stack)),
   );
 }
 

@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { messageOf } from "../core/config";
 import { isPulumiCli } from "../core/plan/deletes";
+import { resourceName } from "../core/plan/urn";
 import { ancestry } from "../core/steps/processes";
 
 /** As `pulumi stack export` prints it, so its secrets are still encrypted. */
@@ -47,10 +48,9 @@ export const storedResources = (): Promise<readonly StoredResource[]> => (export
 
 /** Those that a cluster's stages have declared, each with its name less the cluster's. */
 export async function ownResources(cluster: string): Promise<(StoredResource & { readonly name: string })[]> {
-  const nameIn = (urn = ""): string => urn.slice(urn.lastIndexOf("::") + 2);
   return (await storedResources())
-    .filter(({ parent }) => nameIn(parent) === cluster)
-    .map((each) => ({ ...each, name: nameIn(each.urn).slice(cluster.length + 1) }));
+    .filter(({ parent }) => resourceName(parent) === cluster)
+    .map((each) => ({ ...each, name: resourceName(each.urn).slice(cluster.length + 1) }));
 }
 
 export const providerOf = ({ provider }: StoredResource): pulumi.URN | undefined =>

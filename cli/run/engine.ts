@@ -24,8 +24,6 @@ export interface Ending {
 /** Pulumi's tags for colours. */
 export const plain = ({ message }: DiagnosticEvent): string => message.replace(/<\{%.*?%\}>/g, "").trimEnd();
 
-export const nameIn = (urn: string): string => urn.slice(urn.lastIndexOf("::") + 2);
-
 /** @param plans The folder in which a preview leaves its plans, and a run finds them. */
 export async function runPulumi(
   { stack }: StackOptions,
@@ -43,7 +41,8 @@ export async function runPulumi(
   const child = spawn("pulumi", values, { env, stdio: ["ignore", "pipe", "pipe"] });
   const [errors, warnings, unparsed]: [Message[], string[], string[]] = [[], [], []];
   createInterface(child.stdout).on("line", (line) => {
-    if (!line.startsWith("{")) return void unparsed.push(line);
+    // A Pulumi that is killed leaves half a line.
+    if (!line.startsWith("{") || !line.endsWith("}")) return void unparsed.push(line);
     const event = JSON.parse(line) as EngineEvent;
     const said = event.diagnosticEvent;
     if (said?.severity === "error") errors.push({ urn: said.urn, text: plain(said) });

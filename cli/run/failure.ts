@@ -1,7 +1,8 @@
 /** Tells of a failed run: the cause once, the state that the cluster is in, and what to do. */
+import { Refusal, messageOf } from "../../core/config";
 import { healthOf } from "../../core/plan/health";
 import { someOf } from "../../core/plan/plan-text";
-import { lookAt, withStack, type StackOptions } from "../stack";
+import { lookAt, readSite, type Stack, type StackOptions } from "../stack";
 import type { Message } from "./engine";
 import { clock, type Progress } from "./progress";
 
@@ -17,20 +18,22 @@ export function causeOf({ text }: Message): string {
     .trim();
 }
 
+export const refusalOf = (errors: readonly Message[]): string => [...new Set(errors.map(causeOf))].join("\n");
+
 async function healthLines(options: StackOptions): Promise<string[]> {
-  const lines: string[] = [];
-  const look: Parameters<typeof withStack>[1] = async (stack) => {
-    const { problems } = healthOf(stack.cluster, (await lookAt(stack)).inspections, Date.now());
-    const more = problems.length > MOST_PROBLEMS ? ["and more: see slipway status"] : [];
-    const listed = [...problems.slice(0, MOST_PROBLEMS), ...more].map((each) => `  - ${each}`);
-    lines.push(
-      ...(problems.length === 0 ? ["The cluster is healthy now."] : ["The cluster is not healthy now:", ...listed]),
-    );
-  };
+  const stack = await readSite(options);
   // A first install and an OpenShift cluster have no status to give.
-  await withStack(options, look).catch(() => {});
-  return lines;
+  if (stack.record === undefined || "openshift" in stack.cluster) return [];
+  const { problems } = healthOf(stack.cluster, (await lookAt(stack as Stack)).inspections, Date.now());
+  if (problems.length === 0) return ["The cluster is healthy now."];
+  const more = problems.length > MOST_PROBLEMS ? ["and more: see slipway status"] : [];
+  const listed = [...problems.slice(0, MOST_PROBLEMS), ...more].map((each) => `  - ${each}`);
+  return ["The cluster is not healthy now:", ...listed];
 }
+
+/** A refusal means that the stack has no one cluster on hosts to ask. */
+const unknownHealth = (error: unknown): string[] =>
+  error instanceof Refusal ? [] : [`The cluster's health is not known: ${messageOf(error).split("\n")[0]}`];
 
 export async function failureOf(
   errors: readonly Message[],
@@ -42,8 +45,8 @@ export async function failureOf(
     return step ? [{ ...step, cause: causeOf(error) }] : [];
   });
   const [first, ...others] = ofSteps;
-  if (!progress.hasBegun) return [...new Set(errors.map(causeOf))].join("\n");
-  const lines = (first?.cause ?? [...new Set(errors.map(causeOf))].join("\n")).split("\n");
+  if (!progress.hasBegun) return refusalOf(errors);
+  const lines = (first?.cause ?? refusalOf(errors)).split("\n");
   const alsoFailed = [...new Set(others.map(({ host }) => host))].filter((host) => host !== first?.host);
   const { done, left } = progress.standing;
   return [
@@ -51,7 +54,7 @@ export async function failureOf(
     ...lines.slice(first ? -MOST_CAUSE_LINES : 0).map((line) => `  ${line}`),
     ...(alsoFailed.length > 0 ? [`Steps failed on ${someOf(alsoFailed)} too.`] : []),
     `Finished: ${someOf(done) || "none"}. Not finished: ${someOf(left) || "none"}.`,
-    ...(await healthLines(options)),
+    ...(await healthLines(options).catch(unknownHealth)),
     "Mend the cause or revert the edit, and run slipway up again. It goes on from here.",
   ].join("\n");
 }

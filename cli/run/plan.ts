@@ -1,12 +1,10 @@
 import { destroys, type RunPlan } from "../../core/plan/actions";
 import { planText, remarksOf, rowsOf, summaryOf } from "../../core/plan/plan-text";
 import type { StackOptions } from "../stack";
-import { causeOf } from "./failure";
+import { refusalOf } from "./failure";
 import { preview, withPlans, type Preview } from "./preview";
 
 const JSON_VERSION = 1;
-
-const refusalOf = ({ errors }: Preview): string => errors.map(causeOf).join("\n");
 
 export function asText({ plans, warnings }: Preview): string {
   const columns = Math.max(40, process.stdout.columns || Infinity);
@@ -32,7 +30,7 @@ function asJson(found: Preview): string {
       notes: plan.notes,
     }));
   const outcome = succeeded ? (changes.length > 0 ? "changes" : "no-changes") : "refused";
-  const refusal = succeeded ? null : refusalOf(found);
+  const refusal = succeeded ? null : refusalOf(found.errors);
   return JSON.stringify(
     { version: JSON_VERSION, outcome, refusal, warnings, clusters, actions: plans.flatMap(actionsOf) },
     undefined,
@@ -59,7 +57,7 @@ function markdownOf(plan: RunPlan): string[] {
 function asMarkdown(found: Preview): string {
   const body = found.succeeded
     ? found.plans.flatMap(markdownOf)
-    : ["**The preview was refused.**", refusalOf(found).replace(/^/gm, "    ")];
+    : ["**The preview was refused.**", refusalOf(found.errors).replace(/^/gm, "    ")];
   return [...body, ...found.warnings.map((warning) => `> Warning: ${escaped(warning)}`)].join("\n\n");
 }
 
@@ -68,7 +66,7 @@ export async function plan(options: StackOptions & { json?: boolean; markdown?: 
     const found = await preview(options, folder);
     if (options.json || options.markdown) console.log(options.json ? asJson(found) : asMarkdown(found));
     else if (found.succeeded) console.log(asText(found));
-    else console.error(refusalOf(found));
+    else console.error(refusalOf(found.errors));
     process.exitCode = found.succeeded ? (found.changes.length > 0 ? 2 : 0) : 1;
   });
 }

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import type { Action, RunPlan } from "../../core/plan/actions";
 import { readPlans } from "../../core/steps/plan-files";
 import { pulumi, withPulumi, type StackOptions } from "../stack";
-import { nameIn, runPulumi, type Ending, type StepEventMetadata } from "./engine";
+import { resourceName } from "../../core/plan/urn";
+import { runPulumi, type Ending, type StepEventMetadata } from "./engine";
 
 export interface Preview extends Ending {
   /** One for each cluster, and one more for what Pulumi would change beside them. */
@@ -27,7 +28,7 @@ function othersIn(changes: readonly StepEventMetadata[], plans: readonly RunPlan
     const { kind, metadata } = (next ?? old)?.inputs ?? {};
     const { namespace, name } = (metadata ?? {}) as { namespace?: string; name?: string };
     const isObject = type.startsWith("kubernetes:");
-    const unit = isObject ? `${kind} ${[namespace ?? [], name].flat().join("/")}` : `${type} ${nameIn(urn)}`;
+    const unit = isObject ? `${kind} ${[namespace ?? [], name].flat().join("/")}` : `${type} ${resourceName(urn)}`;
     const isPush = urn.includes("ImageRegistry$command:") && next?.inputs.create !== undefined;
     const isTold = isObject
       ? units.has(unit) || (op === "delete" && old?.retainOnDelete)

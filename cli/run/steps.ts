@@ -1,6 +1,7 @@
 /** Tells from Pulumi's resources which host is doing what. */
 import type { RunPlan } from "../../core/plan/actions";
-import { nameIn, type StepEventMetadata } from "./engine";
+import { resourceName } from "../../core/plan/urn";
+import { type StepEventMetadata } from "./engine";
 
 export interface ShownStep {
   /** The cluster's name, for what is not done to one host. */
@@ -54,7 +55,7 @@ export function stepReader(plans: readonly RunPlan[]): (metadata: StepEventMetad
     ]),
   );
   return ({ urn, type, op, old, new: next }) => {
-    const [name, resource, isCommand] = [nameIn(urn), op === "delete" ? old : next, type.startsWith("command:")];
+    const [name, resource, isCommand] = [resourceName(urn), op === "delete" ? old : next, type.startsWith("command:")];
     if (!(op in GERUNDS) || !resource?.custom || /^(pulumi|tls):/.test(type)) return undefined;
     // A Command with nothing to run is only a record in the state.
     if (isCommand && resource.inputs[op === "delete" ? "delete" : "create"] === undefined) return undefined;

@@ -2,7 +2,7 @@ import { countsOf } from "../../core/plan/plan-text";
 import { confirm } from "../confirm";
 import type { StackOptions } from "../stack";
 import { runPulumi } from "./engine";
-import { causeOf, failureOf } from "./failure";
+import { failureOf, refusalOf } from "./failure";
 import { asText } from "./plan";
 import { preview, withPlans } from "./preview";
 import { Progress, clock } from "./progress";
@@ -10,7 +10,7 @@ import { Progress, clock } from "./progress";
 export async function up(options: StackOptions & { yes?: boolean }): Promise<void> {
   await withPlans(options, async (folder) => {
     const found = await preview(options, folder);
-    if (!found.succeeded) throw new Error(found.errors.map(causeOf).join("\n"));
+    if (!found.succeeded) throw new Error(refusalOf(found.errors));
     console.log(asText(found));
     if (found.changes.length > 0 && !options.yes) await confirm("up", "Run this plan?");
 

@@ -1,4 +1,5 @@
 /** What a run would do to the registry and the modules, from their objects and those in the state. Nothing is declared here. */
+import { runtime } from "@pulumi/pulumi";
 import type { Applications } from "../../core/config";
 import type { Action, RunPlan } from "../../core/plan/actions";
 import { ownResources, type StoredResource } from "../state";
@@ -7,8 +8,6 @@ import { identityOf, placeOf, type KubeObject } from "./cluster/object";
 import { groundworkOf } from "./modules";
 import type { PreparedModules } from "./modules/prepare";
 
-/** Pulumi marks an encrypted value with this key. */
-const SECRET_MARK = "4dabf18193072939515e22adb298388d";
 const OWN_FIELDS = /^(otherPlace|secretFields|slipway\/stack|pulumi\.com\/.*|__.*)$/;
 
 const unitOf = (object: KubeObject): string => `${object.kind} ${placeOf(object)}`;
@@ -17,7 +16,7 @@ const isTree = (value: unknown): value is Record<string, unknown> => typeof valu
 
 /** The paths of the fields that differ. Values are never given, and an encrypted one counts as unchanged. */
 function changedFields(stored: unknown, wanted: unknown, path: readonly string[] = []): string[] {
-  if (isTree(stored) && SECRET_MARK in stored) return wanted === undefined ? [path.join(".")] : [];
+  if (isTree(stored) && runtime.specialSigKey in stored) return wanted === undefined ? [path.join(".")] : [];
   if (!isTree(stored) && !isTree(wanted)) return (stored ?? null) === (wanted ?? null) ? [] : [path.join(".")];
   const [old, now] = [isTree(stored) ? stored : {}, isTree(wanted) ? wanted : {}];
   return Object.keys({ ...old, ...now })

@@ -1,5 +1,6 @@
 /** Reads the settings out of a program's files, and says how two sets of them differ. */
 import { parse, parseAllDocuments } from "yaml";
+import { SECRET } from "../config/secrets";
 
 /** By name. A flag's name has its dashes, and a nested field's has its parents'. */
 export type SettingValues = ReadonlyMap<string, string>;
@@ -78,8 +79,8 @@ export function staticPodOf(
 /** A URL may hold a login, and a header a token. */
 function shown(name: string, value?: string): string {
   if (value === undefined) return "(not set)";
-  if (/^staticPodURLHeader/.test(name)) return "[secret]";
-  const plain = value.replace(/\/\/[^/@\s]+@/g, "//[secret]@");
+  if (/^staticPodURLHeader/.test(name)) return SECRET;
+  const plain = value.replace(/\/\/[^/@\s]+@/g, `//${SECRET}@`);
   const line = /^[^\s\p{C}]+$/u.test(plain) ? plain : JSON.stringify(plain);
   return line.length > LONGEST_VALUE ? `${line.slice(0, LONGEST_VALUE / 2)}...${line.slice(-LONGEST_VALUE / 2)}` : line;
 }

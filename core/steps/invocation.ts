@@ -18,7 +18,6 @@ export interface Invocation {
   readonly isDue: boolean;
   /** The `thisRun` of the run that made this revision, which for an intact host is an earlier run. */
   readonly thisRun: readonly string[];
-  readonly drift: readonly string[];
   /** The arguments that hold no secret. */
   readonly values: readonly string[];
   /** The arguments that hold the secrets. */
@@ -57,7 +56,6 @@ export function invocationOf(plan: Inspected, host: Host, spec: StepSpec): Invoc
       .slice(revision.indexOf(":") + 1)
       .split(",")
       .filter(Boolean),
-    drift: recorded?.drift ?? [],
     hidden(secrets = {}): string[] {
       const hidden = argumentsOf(secrets, "600");
       const secretDigest = digestOf(hidden);

@@ -2,6 +2,7 @@ import type { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import { messageOf, refuse, refuseIfAny, type Problem } from "../../../core/config";
+import { resourceName } from "../../../core/plan/urn";
 import { ifKnown } from "../../outputs";
 import { aliasAmong, providerOf, type StoredResource } from "../../state";
 import { KubeApi } from "./api";
@@ -116,10 +117,9 @@ export class KubeCluster extends pulumi.ComponentResource {
   private async findProvider(own: pulumi.URN): Promise<pulumi.URN | pulumi.Alias> {
     const [stored, limit] = [await storedObjects(), pLimit(16)];
     if (stored.some((each) => providerOf(each) === own)) return own;
-    const nameIn = (urn?: pulumi.URN): string | undefined => urn?.split("::").at(-1);
     const builtWith = this.args.builtWith && (await ifKnown(this.args.builtWith.urn));
     const isHere = async ({ deletedWith, inputs, outputs }: StoredResource): Promise<boolean> => {
-      if (builtWith) return nameIn(deletedWith) === nameIn(builtWith);
+      if (builtWith) return resourceName(deletedWith) === resourceName(builtWith);
       const found = await (await this.api())?.find(inputs as KubeObject).catch(() => undefined);
       return found !== undefined && found.metadata.uid === (outputs as KubeObject).metadata.uid;
     };
