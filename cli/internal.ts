@@ -2,6 +2,7 @@
 import { json } from "node:stream/consumers";
 import type { WipeOrder } from "../core/steps/wipe";
 import type { VmOrder } from "../components/machines/proxmox/actions";
+import type { FilesOrder } from "../components/machines/proxmox/images";
 import type { Subject } from "../core/plan/deletes";
 import { unpackOrder } from "../core/steps/packed";
 import { load } from "./load";
@@ -28,6 +29,12 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
     const leaving = hosts.filter(({ name }) => isLeaving({ clusterId, host: name }));
     if (leaving.length > 0) await load("wipe").wipeOnDestroy("wipe", { clusterId, hosts: leaving });
   },
+  "vm-images": async () => load("vmImages").updateImages(await input()),
+  async "vm-files-remove"() {
+    const order = await input<FilesOrder>();
+    if (isLeaving({ clusterId: order.clusterId })) await load("vmImages").removeFiles(order);
+  },
+  "vm-make": async () => load("newVm").makeVm(await input()),
   "vm-tune": async () => load("vms").tuneVm(await input()),
   async "vm-remove"() {
     const order = await input<VmOrder>();

@@ -25,6 +25,9 @@ const MODULES = {
     require("../components/openshift/install/bootstrap") as typeof import("../components/openshift/install/bootstrap"),
   nodes: () =>
     require("../components/openshift/install/nodes") as typeof import("../components/openshift/install/nodes"),
+  vmImages: () =>
+    require("../components/machines/proxmox/images") as typeof import("../components/machines/proxmox/images"),
+  newVm: () => require("../components/machines/proxmox/make") as typeof import("../components/machines/proxmox/make"),
   vms: () =>
     require("../components/machines/proxmox/actions") as typeof import("../components/machines/proxmox/actions"),
 };

@@ -95,6 +95,7 @@ function nextRecord(hosts: Hosts, applications: PreparedApplications, vms?: VmPl
     })),
     issuers: issuersOf(cluster, last),
     birthSettings: vms?.birthSettings,
+    offlineVms: vms?.offlineVms,
     applications: applications.record,
   }));
 }
@@ -109,7 +110,7 @@ async function announcePlan(
   const [own, onTop] = [await kubernetesActions(name, plan, steps), await applicationActions(name, applications)];
   announce(name, {
     hosts: plan.cluster.hosts.map((host) => host.name),
-    stages: [vmActions(vms), ...own.stages, ...onTop.stages, await removalsOf(name, plan)],
+    stages: [vmActions(vms), ...own.stages, ...onTop.stages, await removalsOf(name, plan, vms)],
     api: own.api,
     notes: [...own.notes, ...onTop.notes],
   });

@@ -2,6 +2,7 @@
 import type { Host } from "../../core/config";
 import { memoize } from "../../core/memoize";
 import { factsOf, type SitePlan } from "../../core/plan";
+import type { VmPlan } from "../../core/plan/vms";
 import type { Action } from "../../core/plan/actions";
 import { restartsOf, type StepOnHost } from "../../core/steps/restarts";
 import { ifKnown } from "../outputs";
@@ -45,11 +46,11 @@ export async function actionsOfStep(
 }
 
 /** Pulumi deletes these last. The state is asked, since the record knows nothing of a host that a failed run has added. */
-export async function removalsOf(name: string, { cluster }: SitePlan): Promise<Action[]> {
+export async function removalsOf(name: string, { cluster }: SitePlan, vms?: VmPlan): Promise<Action[]> {
   return (await ownResources(name)).flatMap(({ name: own, type, inputs }): Action[] => {
     const [, host, kind] = /^(.+)-(wipe|removal|machine)$/.exec(own) ?? [];
     if (host === undefined || type !== "command:local:Command" || inputs?.delete === undefined) return [];
-    if (cluster.hosts.some((each) => each.name === host)) return [];
+    if (cluster.hosts.some((each) => each.name === host) || vms?.offlineVms?.[host]) return [];
     const reason = `it is no longer listed${kind === "machine" ? ", and its lab machine goes too" : ""}`;
     return [kind === "removal" ? { action: "delete-vm", host, unit: "VM", reason } : { action: "wipe", host, reason }];
   });

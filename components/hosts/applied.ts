@@ -38,6 +38,11 @@ export function requireApplied<C extends local.Command | remote.Command>(
   return command;
 }
 
+/** Resolves once the command has run, and is unknown in a preview. */
+export function whenApplied(command: local.Command): pulumi.Output<unknown> {
+  return pulumi.unsecret(command.stdout).apply(() => checks.get(command));
+}
+
 /** For `dependsOn`, which by itself is satisfied by a prerequisite that was left out. */
 export async function onceApplied(prerequisites: readonly Prerequisite[]): Promise<pulumi.Input<pulumi.Resource>[]> {
   const given = new Set((await Promise.all(prerequisites)).filter((each) => each !== undefined));

@@ -33,16 +33,34 @@ export interface Taint {
   readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
 }
 
-export interface Vm {
-  readonly vmId: number;
+export interface NetworkCard {
+  readonly bridge: string;
+  readonly vlanId?: number;
   readonly macAddress: string;
+  readonly mtu?: number;
+  /** With its prefix length. */
+  readonly address?: string;
+}
+
+export interface Vm extends Pick<NetworkCard, "bridge" | "vlanId" | "macAddress"> {
+  readonly vmId: number;
   readonly node?: string;
   readonly cores: number;
   readonly cpuType: string;
   readonly memoryGiB: number;
   readonly diskGiB: number;
+  readonly datastore: string;
   /** Blank disks, beside the system's. */
   readonly disks: readonly { readonly sizeGiB: number; readonly datastore?: string }[];
+  /** Network cards, beside the one that has the host's address. */
+  readonly networks: readonly NetworkCard[];
+  /** The names of resource mappings. */
+  readonly pciDevices: readonly string[];
+  readonly tags: readonly string[];
+  /** These three are set only if the stack file sets them, since their defaults are only for new VMs. */
+  readonly machine?: "i440fx" | "q35";
+  readonly bios?: "seabios" | "ovmf";
+  readonly guestAgent?: boolean;
   /** Starts blank and boots from the network, with no cloud-init, as OpenShift's machines do. */
   readonly networkBoot?: boolean;
 }
@@ -51,6 +69,13 @@ export interface ProxmoxAccess {
   readonly endpoint: string;
   readonly apiToken: string;
   readonly insecure: boolean;
+  readonly ca?: string;
+}
+
+export interface CloudImage {
+  readonly url: string;
+  readonly checksum: string;
+  readonly algorithm: "sha256" | "sha512";
 }
 
 export interface Proxmox extends ProxmoxAccess {
@@ -61,8 +86,9 @@ export interface Proxmox extends ProxmoxAccess {
   readonly bridge: string;
   readonly vlanId?: number;
   readonly poolId?: string;
-  readonly tags: readonly string[];
-  readonly image?: { readonly url: string; readonly sha256: string };
+  /** Public keys that new VMs take beside the one that Slipway logs in with. */
+  readonly sshKeys: readonly string[];
+  readonly image?: CloudImage;
   /** Its VM ID or its name. */
   readonly template?: string;
 }
@@ -169,7 +195,12 @@ export interface Downloads {
 export interface Site {
   readonly hosts: readonly Host[];
   readonly machines: { readonly provider: "existing" | "lab" } | Proxmox;
-  readonly network: { readonly subnet?: string; readonly gateway?: string; readonly dns: readonly string[] };
+  readonly network: {
+    readonly subnet?: string;
+    readonly gateway?: string;
+    readonly dns: readonly string[];
+    readonly searchDomain?: string;
+  };
   readonly downloads: Downloads;
   readonly protect: boolean;
   /** The hosts whose removal the user has confirmed. */

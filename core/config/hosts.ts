@@ -1,6 +1,6 @@
 import { addressAfter, canBeHost } from "./addresses";
 import { ALL_ROLES, OPENSHIFT_ROLES, ROLES, type Host, type Login, type Role, type Settings } from "./cluster";
-import { vmOf } from "./machines";
+import { VM_SYSTEM_DISK, vmOf } from "./machines";
 import { isMapping, type Parsed } from "./parse";
 import { refuse, type Problem } from "./problems";
 import { MOST_HOSTS, type StackKeys } from "./schema";
@@ -78,7 +78,11 @@ function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Ro
   const numbers = Array.from({ length: entry.count ?? 1 }, (_, index) => index + 1);
   const isVm = keys.machines.provider === "proxmox" && !entry.existing;
   const isCoreOs = keys.openshift !== undefined && !roles.includes("bastion");
-  const given = { ...keys.machines.vm, macAddress: entry.macAddress, ...entry.vm };
+  const { datastore, bridge, vlanId, tags, vm: shared } = keys.machines;
+  const given = {
+    ...{ datastore, bridge, vlanId, ...shared, macAddress: entry.macAddress, ...entry.vm },
+    tags: [...tags, ...(entry.vm?.tags ?? [])],
+  };
   return numbers.flatMap((number) => {
     const address = entry.address === undefined ? undefined : addressAfter(entry.address, number - 1);
     if (address === undefined || entry.skip.includes(number)) return [];
@@ -95,7 +99,7 @@ function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Ro
       vm,
       ...(isCoreOs && {
         macAddress: vm?.macAddress ?? entry.macAddress,
-        installDisk: entry.installDisk ?? (vm && "/dev/sda"),
+        installDisk: entry.installDisk ?? (vm && VM_SYSTEM_DISK),
         interface: entry.interface,
       }),
     };

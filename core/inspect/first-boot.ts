@@ -39,5 +39,8 @@ export async function inspectOnceBooted(cluster: BuiltCluster, host: Host, route
       await sleep(error instanceof LoginError ? 6000 : 1000);
     }
   }
-  return withSessions((sessions) => inspectHost(cluster, host, route, sessions));
+  const inspection = await withSessions((sessions) => inspectHost(cluster, host, route, sessions));
+  if (!host.vm || inspection.state !== "unreachable" || inspection.refused) return inspection;
+  const fix = `Open the VM's console in Proxmox. If it has booted, check its bridge, VLAN and gateway. If not, its system may need a newer vm.cpuType than ${host.vm.cpuType}: RHEL 10 needs x86-64-v3`;
+  return { ...inspection, fix };
 }

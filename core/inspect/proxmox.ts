@@ -2,8 +2,9 @@
 import pLimit from "p-limit";
 import { vmHosts, type Site, type Proxmox } from "../config";
 import type { SiteRecord } from "../plan";
-import { accessPaths } from "../plan/proxmox-checks";
+import { accessPaths } from "../plan/proxmox-privileges";
 import {
+  optionsOf,
   templatesIn,
   type Guest,
   type ProxmoxFacts,
@@ -36,7 +37,7 @@ export async function isFree(api: ProxmoxApi, vmid: number): Promise<boolean> {
   }
 }
 
-export async function readConfig(api: ProxmoxApi, { node, vmid }: Guest): Promise<VmConfig> {
+export async function readConfig(api: ProxmoxApi, { node, vmid }: Pick<Guest, "node" | "vmid">): Promise<VmConfig> {
   type Row = { key: string; value?: string | number; pending?: string | number; delete?: number };
   const rows = await api.get<Row[]>(`nodes/${node}/qemu/${vmid}/pending`);
   const kept = rows.filter((row) => !row.delete);
@@ -46,17 +47,25 @@ export async function readConfig(api: ProxmoxApi, { node, vmid }: Guest): Promis
   };
 }
 
-async function lookInto(api: ProxmoxApi, node: ProxmoxNode, { image, imageDatastore }: Proxmox): Promise<ProxmoxNode> {
+export async function listVolumes(api: ProxmoxApi, node: string, store: string, content: string): Promise<string[]> {
+  const files = await api.get<{ volid: string }[]>(`nodes/${node}/storage/${store}/content`, { content });
+  return files.map(({ volid }) => volid);
+}
+
+async function listMappings(api: ProxmoxApi): Promise<ProxmoxFacts["mappings"]> {
+  const mappings = await api.get<{ id: string; map: string[] }[]>("cluster/mapping/pci");
+  return new Map(mappings.map(({ id, map }) => [id, map.flatMap((device) => optionsOf(device, "id").node ?? [])]));
+}
+
+async function lookInto(api: ProxmoxApi, node: ProxmoxNode, { imageDatastore }: Proxmox): Promise<ProxmoxNode> {
   const path = `nodes/${node.node}`;
   const [stores, bridges] = await Promise.all([
     api.get<Store[]>(`${path}/storage`),
     api.get<ProxmoxNode["bridges"]>(`${path}/network`, { type: "any_bridge" }),
   ]);
-  const hasImages = image && stores.some(({ storage, active }) => storage === imageDatastore && active);
-  const files = hasImages
-    ? await api.get<{ volid: string }[]>(`${path}/storage/${imageDatastore}/content`, { content: "import" })
-    : [];
-  return { ...node, stores, bridges, images: files.map(({ volid }) => volid) };
+  const hasImages = stores.some(({ storage, active }) => storage === imageDatastore && active);
+  const images = hasImages ? await listVolumes(api, node.node, imageDatastore, "import") : [];
+  return { ...node, stores, bridges, images };
 }
 
 async function byKey<Key, T>(keys: Iterable<Key>, ask: (key: Key) => Promise<T>): Promise<Map<Key, T>> {
@@ -72,6 +81,7 @@ export async function inspectProxmox(cluster: Site, proxmox: Proxmox, record?: S
   const ids = new Set([
     ...wanted,
     ...Object.values(record?.nodes ?? {}).map(({ vm }) => vm?.vmId),
+    ...Object.values(record?.offlineVms ?? {}).map(({ vm }) => vm.vmId),
     ...templatesIn(guests, proxmox).map(({ vmid }) => vmid),
   ]);
   // A run that failed has recorded nothing, so its VMs are also looked for by name.
@@ -82,14 +92,16 @@ export async function inspectProxmox(cluster: Site, proxmox: Proxmox, record?: S
       : guest;
   const privilegesOn = async (path: string): Promise<string[]> =>
     Object.keys((await api.get<Record<string, object>>("access/permissions", { path }))[path] ?? {});
-  const [nodes, withConfigs, free, privileges, pools] = await Promise.all([
+  const withConfigs = await Promise.all(guests.map(read));
+  const [nodes, storage, mappings, free, privileges, pools] = await Promise.all([
     Promise.all(listed.map((node) => (online.includes(node.node) ? lookInto(api, node, proxmox) : node))),
-    Promise.all(guests.map(read)),
+    api.get<{ storage: string; sparse?: number }[]>("storage"),
+    vmHosts(cluster).some(({ vm }) => vm.pciDevices.length > 0) ? listMappings(api) : new Map(),
     byKey(
       wanted.filter((id) => !guests.some(({ vmid }) => vmid === id)),
       (id) => isFree(api, id),
     ),
-    byKey(accessPaths(cluster, proxmox, online, guests), privilegesOn),
+    byKey(accessPaths(cluster, proxmox, online, withConfigs), privilegesOn),
     proxmox.poolId === undefined ? [] : api.get<{ poolid: string }[]>("pools").catch(unlessForbidden),
   ]);
   const limit = pLimit(HOSTS_AT_ONCE * 4);
@@ -101,6 +113,8 @@ export async function inspectProxmox(cluster: Site, proxmox: Proxmox, record?: S
     guests: withConfigs,
     freeIds: new Set([...free].flatMap(([id, isSo]) => (isSo ? id : []))),
     privileges,
+    mappings,
+    sparseStores: storage.filter(({ sparse }) => sparse).map((each) => each.storage),
     pools: (pools ?? []).map(({ poolid }) => poolid),
   };
 }

@@ -24,6 +24,7 @@ export interface Guest {
 
 export interface Store {
   readonly storage: string;
+  readonly type: string;
   readonly content: string;
   readonly active?: number;
   readonly shared?: number;
@@ -52,6 +53,10 @@ export interface ProxmoxFacts {
   /** The token's, by access path. */
   readonly privileges: ReadonlyMap<string, readonly string[]>;
   readonly pools: readonly string[];
+  /** The ZFS storages that are set to thin provisioning. */
+  readonly sparseStores: readonly string[];
+  /** By the name of a PCI resource mapping: the nodes that have such a device. */
+  readonly mappings: ReadonlyMap<string, readonly string[]>;
 }
 
 export function templatesIn(guests: readonly Guest[], { template: wanted }: Proxmox): Guest[] {
@@ -66,12 +71,27 @@ export function optionsOf(text: string | undefined, firstKey: string): Partial<R
   return Object.fromEntries(parts.map((part) => (part.includes("=") ? part.split(/=(.*)/, 2) : [firstKey, part])));
 }
 
+/** The reverse. An option that is not set is left out. */
+export function optionsText(first: string, options: Readonly<Record<string, string | number | undefined>>): string {
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return [first, ...given.map((option) => option.join("="))].join(",");
+}
+
 export function diskOf(text: string | undefined): { datastore: string; sizeGiB: number } | undefined {
   const { file, size = "0" } = optionsOf(text, "file");
   const unit = 1024 ** ("KMGT".indexOf(size.slice(-1)) + 1);
   return file === undefined
     ? undefined
     : { datastore: file.split(":")[0] ?? "", sizeGiB: (parseFloat(size) * unit) / GIB };
+}
+
+/** A VM's settings whose keys are a word and a number, as `net0` is. */
+export function numbered(config: VmConfig | undefined, words: string): [key: string, value: string][] {
+  return Object.entries(config?.values ?? {}).filter(([key]) => new RegExp(`^(${words})\\d+$`).test(key));
+}
+
+export function machineOf({ values }: VmConfig): "i440fx" | "q35" {
+  return values.machine?.includes("q35") ? "q35" : "i440fx";
 }
 
 export interface VmOwnerTag {

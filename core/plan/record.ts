@@ -48,6 +48,8 @@ export interface SiteRecord extends Pick<ImmutableSettings, "settings"> {
   readonly nodes: Readonly<Record<string, RecordedNode>>;
   /** By stack key: the settings that a VM takes only when it is made. */
   readonly birthSettings?: Readonly<Record<string, string>>;
+  /** By host name: the VMs of removed hosts, which wait for their Proxmox node to come back before they can be deleted. */
+  readonly offlineVms?: Readonly<Record<string, { readonly address: string; readonly vm: RecordedVm }>>;
   readonly applications?: {
     readonly registryNode?: string;
     /** The modules that were installed, and the services that answered then. */

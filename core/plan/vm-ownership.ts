@@ -1,16 +1,20 @@
 /** Which VMs are this cluster's, and what stands in the way of the others being made. */
 import type { Problem } from "../config";
 import { ownerTagOn, ownerTagText, type Guest } from "./proxmox-facts";
-import type { SiteRecord } from "./record";
+import type { RecordedNode, SiteRecord } from "./record";
 import { REPLACE, refusedChanges } from "./vm-changes";
 import type { PlannedVm, VmPlanInput } from "./vm-plan";
 
 export type OwnVms = ReadonlyMap<string, { readonly guest: Guest; readonly instanceId: string }>;
 
+function recordedHosts(record?: SiteRecord): Readonly<Record<string, Pick<RecordedNode, "address" | "vm">>> {
+  return { ...record?.offlineVms, ...record?.nodes };
+}
+
 /** By host name. The owner tag of a VM whose node is offline cannot be read, so the record stands in for it. */
 export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" | "clusterId" | "record">): OwnVms {
   const recorded = new Map(
-    Object.entries(record?.nodes ?? {}).map(([host, { vm }]) => [vm?.vmId, { host, instanceId: vm?.birth ?? "" }]),
+    Object.entries(recordedHosts(record)).map(([host, { vm }]) => [vm?.vmId, { host, instanceId: vm?.birth ?? "" }]),
   );
   return new Map(
     facts.guests.flatMap((guest) => {
@@ -19,6 +23,16 @@ export function ownVms({ facts, clusterId, record }: Pick<VmPlanInput, "facts" |
       return tag ? [[tag.host, { guest, instanceId: tag.instanceId }] as const] : [];
     }),
   );
+}
+
+/** The VMs that the run would delete if their node were online. */
+export function offlineVmsOf({ cluster, record }: VmPlanInput, own: OwnVms): SiteRecord["offlineVms"] {
+  const waiting = [...own].flatMap(([name, { guest, instanceId: birth }]) => {
+    if (guest.config !== undefined || cluster.hosts.some((host) => host.name === name)) return [];
+    const { address = "" } = recordedHosts(record)[name] ?? {};
+    return [[name, { address, vm: { vmId: guest.vmid, node: guest.node, birth } }] as const];
+  });
+  return waiting.length > 0 ? Object.fromEntries(waiting) : undefined;
 }
 
 export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonly PlannedVm[]): Iterable<Problem> {
@@ -38,6 +52,16 @@ export function* ownershipProblems(input: VmPlanInput, own: OwnVms, vms: readonl
     const was = record?.nodes[name];
     // A changed address is refused elsewhere. The VM ID follows from it, and a second refusal for that would hide the cause.
     if (was !== undefined && was.address !== address) continue;
+    const [removed] =
+      Object.entries(record?.offlineVms ?? {}).find(
+        ([other, held]) => own.has(other) && (other === name || held.address === address || held.vm.vmId === vmId),
+      ) ?? [];
+    if (removed !== undefined) {
+      const what = `the VM of the removed host ${removed} still has its name, address or ID`;
+      const fix = `Use others, or leave ${name} out until a run has deleted that VM, for which its node must be online`;
+      yield { where: name, what, fix };
+      continue;
+    }
     if (guest !== undefined) {
       yield* refusedChanges(host, proxmox, guest);
       if (

@@ -1,59 +1,66 @@
 import { Refusal, vmHosts, type Problem, type VmHost } from "../config";
 import { serverFindings } from "./proxmox-checks";
 import { templatesIn } from "./proxmox-facts";
-import { REPLACE, changesTo, shapeOf } from "./vm-changes";
-import { ownVms, ownershipProblems, type OwnVms } from "./vm-ownership";
-import type { PlannedImage, PlannedVm, VmPlan, VmPlanInput } from "./vm-plan";
+import { cloneStoreOf } from "./proxmox-template";
+import { REPLACE, cardsOf, changesTo, shapeOf } from "./vm-changes";
+import { planImages } from "./vm-images";
+import { offlineVmsOf, ownVms, ownershipProblems, type OwnVms } from "./vm-ownership";
+import type { PlannedVm, VmPlan, VmPlanInput } from "./vm-plan";
 
 export type * from "./vm-plan";
 
-/** A VM stays on its Proxmox node. A new one goes to the node with the fewest VMs of its roles, and then with the fewest VMs. */
-function placeVms({ cluster, proxmox, facts, nonce }: VmPlanInput, own: OwnVms): PlannedVm[] {
+/** Those of these nodes that have the VM's storages, bridges and devices. If none has, the checks say what the chosen one lacks. */
+function fitting({ facts }: VmPlanInput, { vm }: VmHost, usable: readonly string[]): readonly string[] {
+  const fit = usable.filter((name) => {
+    const { stores = [], bridges = [] } = facts.nodes.find(({ node }) => node === name) ?? {};
+    return (
+      shapeOf(vm).disks.every(({ datastore }) =>
+        stores.some(({ storage, active }) => storage === datastore && active),
+      ) &&
+      cardsOf(vm).every(({ bridge }) => bridges.some(({ iface }) => iface === bridge)) &&
+      vm.pciDevices.every((device) => facts.mappings.get(device)?.includes(name))
+    );
+  });
+  return fit.length > 0 ? fit : usable;
+}
+
+/** A VM stays on its Proxmox node. A new one goes to the node with the fewest VMs of its roles and devices, and then with the fewest VMs. */
+function placeVms(input: VmPlanInput, own: OwnVms): PlannedVm[] {
+  const { cluster, proxmox, facts, nonce } = input;
   const online = facts.nodes.flatMap(({ node, status }) => (status === "online" ? node : [])).sort();
   const usable = proxmox.nodes.length > 0 ? proxmox.nodes.filter((node) => online.includes(node)) : online;
   const hosts = vmHosts(cluster);
   const placed = new Map(hosts.map((host) => [host, own.get(host.name)?.guest.node ?? host.vm.node]));
-  const nonWorkerRoles = ({ roles }: VmHost): string[] => roles.filter((role) => role !== "worker");
-  for (const host of hosts.toSorted((one, other) => nonWorkerRoles(other).length - nonWorkerRoles(one).length)) {
+  const spreadBy = ({ roles, vm }: VmHost): string[] => [
+    ...roles.filter((role) => role !== "worker"),
+    ...vm.pciDevices,
+  ];
+  for (const host of hosts.toSorted((one, other) => spreadBy(other).length - spreadBy(one).length)) {
     if (placed.get(host) !== undefined) continue;
-    const load = new Map(usable.map((node) => [node, 0]));
+    const load = new Map(fitting(input, host, usable).map((node) => [node, 0]));
     for (const [other, node = ""] of placed) {
-      const isPeer = nonWorkerRoles(other).some((role) => nonWorkerRoles(host).includes(role));
+      const isPeer = spreadBy(other).some((each) => spreadBy(host).includes(each));
       if (load.has(node)) load.set(node, (load.get(node) ?? 0) + (isPeer ? hosts.length : 1));
     }
     placed.set(host, [...load].sort(([, one], [, other]) => one - other)[0]?.[0] ?? proxmox.nodes[0]);
   }
   return hosts.map((host) => {
     const { guest, instanceId = nonce } = own.get(host.name) ?? {};
-    const shape = shapeOf(host.vm, proxmox);
+    const shape = shapeOf(host.vm);
     const changes = guest?.config ? [...changesTo(guest.config, shape)] : [];
-    return { host, shape, guest, instanceId, changes, vmId: host.vm.vmId, node: placed.get(host) ?? "" };
+    const cloneStore = guest ? undefined : cloneStoreOf(input, host.vm);
+    return { host, shape, guest, instanceId, changes, cloneStore, vmId: host.vm.vmId, node: placed.get(host) ?? "" };
   });
 }
 
-/** A copy is kept once it is there, and fetched only for a VM that is to be made. */
-function planImages({ proxmox, clusterId, facts, nonce }: VmPlanInput, vms: readonly PlannedVm[]): PlannedImage[] {
-  const { image, imageDatastore } = proxmox;
-  if (image === undefined) return [];
-  const stem = `slipway-${clusterId.replace(/\W/g, "")}-${image.sha256.slice(0, 12)}`;
-  // Ubuntu's .img files are qcow2.
-  const format = /\.(raw|vmdk)$/.exec(image.url)?.[1] ?? "qcow2";
-  const copies = new Map<string, string[]>();
-  for (const [index, { node, images = [], stores = [] }] of facts.nodes.entries()) {
-    const present = images.map((volume) => volume.split("/").at(-1) ?? "").find((file) => file.startsWith(stem));
-    const isNeeded = vms.some((vm) => vm.node === node && !vm.guest && !vm.host.vm.networkBoot);
-    if (present === undefined && !isNeeded) continue;
-    const isShared = stores.some(({ storage, shared }) => storage === imageDatastore && shared);
-    const fileName = present ?? `${stem}-${nonce}${isShared ? "" : index}.${format}`;
-    copies.set(fileName, [...(copies.get(fileName) ?? []), node]);
-  }
-  return [...copies].map(([fileName, nodes]) => ({ fileName, nodes }));
-}
-
 function birthSettingsOf({ cluster: { network }, proxmox }: VmPlanInput): Record<string, string> {
-  const { image, template, poolId } = proxmox;
+  const { image, template, poolId, sshKeys } = proxmox;
   const settings = {
-    "machines.image": image?.sha256,
+    ...(network.searchDomain && { "network.searchDomain": network.searchDomain }),
+    ...(sshKeys.length > 0 && {
+      "machines.sshKeys": `the keys that end in ${sshKeys.map((key) => key.slice(-8)).join(", ")}`,
+    }),
+    "machines.image": image?.checksum,
     "machines.template": template,
     "machines.poolId": poolId,
     "network.subnet": network.subnet,
@@ -69,7 +76,7 @@ function* waitingChanges(vms: readonly PlannedVm[]): Iterable<Problem> {
       yield { where: host.name, what: `its VM ${guest.vmid} is switched off`, fix: "Start it in Proxmox" };
     if (guest?.status !== "running") continue;
     const keys = [...(guest.config?.pending ?? []), ...changes.map(({ key }) => key)];
-    const waiting = [...new Set(keys)].filter((key) => /^(cores|cpu|memory|scsi0)$/.test(key));
+    const waiting = [...new Set(keys)].filter((key) => /^(cores|cpu|memory|agent|scsi0)$/.test(key));
     if (waiting.length === 0) continue;
     const what = `its change of ${waiting.join(", ").replace("scsi0", "disk size")} waits for a reboot`;
     yield {
@@ -96,17 +103,24 @@ export function planVms(input: VmPlanInput): VmPlan {
   if (problems.length > 0) throw new Refusal(problems);
 
   const birthSettings = birthSettingsOf(input);
-  const late = Object.entries(input.record?.birthSettings ?? {})
-    .filter(([key, was]) => birthSettings[key] !== was)
-    .map(([key, was]) => ({
+  const { birthSettings: before = birthSettings } = input.record ?? {};
+  const late = Object.keys({ ...before, ...birthSettings })
+    .filter((key) => birthSettings[key] !== before[key])
+    .map((key) => ({
       where: `slipway:${key}`,
-      what: `only new VMs take it, and the others keep ${was}`,
+      what: `only new VMs take it, and the others keep ${before[key] ?? "not set"}`,
       fix: `To give it to one of those, ${REPLACE}`,
     }));
+  const offlineVms = offlineVmsOf(input, own);
+  const kept = Object.entries(offlineVms ?? {}).map(([host, { vm }]) => ({
+    where: host,
+    what: `its VM ${vm.vmId} cannot be deleted while ${vm.node} is offline, and will start with that node`,
+    fix: `Run pulumi up once ${vm.node} is back. If it is gone for good, delete /etc/pve/nodes/${vm.node} on another node`,
+  }));
   return {
-    ...{ vms, images, birthSettings },
+    ...{ vms, images, birthSettings, offlineVms },
     places: new Map(vms.map(({ host, vmId, node, instanceId }) => [host.name, { vmId, node, birth: instanceId }])),
     template: templatesIn(input.facts.guests, input.proxmox)[0],
-    warnings: [...server.warnings, ...waitingChanges(vms), ...late],
+    warnings: [...server.warnings, ...waitingChanges(vms), ...late, ...kept],
   };
 }

@@ -30,7 +30,7 @@ const LIBRARY = [
   "given",
   "objects",
 ];
-const PREPARE = ["prepare", "packages", "firewall"];
+const PREPARE = ["prepare", "packages", "firewall", "vm"];
 const NODE = [
   ...["run-steps", "own-node"],
   ...["binaries", "images", "runtime", "kernel", "links", "endpoint"],

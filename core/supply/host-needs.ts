@@ -20,6 +20,7 @@ export function needs(cluster: Cluster, host: Host): string[] {
     [node && endpoint.address === undefined, "haproxy haproxy haproxy"],
     [controlPlane, "openssl openssl openssl"],
     [controlPlane && endpoint.virtualIp !== undefined, "keepalived keepalived keepalived"],
+    [host.vm?.guestAgent === true, "qemu-ga qemu-guest-agent qemu-guest-agent"],
   ];
   return table.filter(([applies]) => applies).map(([, need]) => need);
 }

@@ -15,7 +15,8 @@ export type Download = (url: string) => Promise<Buffer>;
 const release = (repository: string, version: string): string =>
   `https://github.com/${repository}/releases/download/v${version}`;
 
-const PROXMOX_VERSION = dependencies["@muhlba91/pulumi-proxmoxve"];
+/** The state of a stack that release 7493190 built has resources of this plugin, which Pulumi loads to drop them. */
+export const PROXMOX_VERSION = "8.6.0";
 
 function plugin(name: "command" | "tls" | "kubernetes" | "proxmoxve"): Artifact {
   const [owner, own] =

@@ -1,6 +1,6 @@
-/** Stands in for the `proxmoxve` plugin, with the real one's REST calls and its trust in a VM's ID. */
+/** Stands in for the `proxmoxve` plugin, which earlier releases used, with the real one's REST calls and its trust in a VM's ID. */
 import { ProxmoxApi } from "../../core/inspect/proxmox-api";
-import { dependencies } from "slipway/package.json";
+import { PROXMOX_VERSION } from "../../core/supply/upstream";
 import { serveProvider, type Kind } from "./provider";
 
 interface Download {
@@ -143,7 +143,7 @@ const vm: Kind<VmInputs> = {
 };
 
 serveProvider(
-  dependencies["@muhlba91/pulumi-proxmoxve"],
+  PROXMOX_VERSION,
   { "proxmoxve:download/file:File": file, "proxmoxve:index/vmLegacy:VmLegacy": vm },
   ({ endpoint = "", apiToken = "", insecure }) =>
     (api = new ProxmoxApi({ endpoint, apiToken, insecure: insecure === "true" })),

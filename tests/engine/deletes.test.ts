@@ -1,9 +1,9 @@
-import { readFileSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { ownerTagText } from "../../core/plan/proxmox-facts";
 import { exportState, urnOf } from "../support/moves";
 import { ROOT } from "../support/needs";
 import { Project, changesIn, refused, succeed } from "../support/project";
-import { TOKEN } from "../support/proxmox/server";
+import { TOKEN, makeCertificate } from "../support/proxmox/server";
 import { ProxmoxWithVms } from "../support/proxmox/vms";
 import { CLUSTER_ID as clusterId } from "../support/stacks";
 
@@ -28,10 +28,7 @@ function want(wanted) {
 }
 
 beforeAll(async () => {
-  const request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=pve";
-  await succeed(project.run([...request.split(" "), "-keyout", "key", "-out", "cert"]));
-  const [key, cert] = ["key", "cert"].map((name) => readFileSync(project.path(name)));
-  server = await pve.listen({ host: "127.0.0.1", port: 0 }, { key, cert });
+  server = await pve.listen({ host: "127.0.0.1", port: 0 }, makeCertificate(project.path("key"), project.path("cert")));
   access = { endpoint: `https://127.0.0.1:${server.address().port}/`, apiToken: TOKEN, insecure: true };
   Object.keys(VMS).forEach(plant);
   await project.stack("deletes");

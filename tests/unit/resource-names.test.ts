@@ -85,9 +85,9 @@ test("the resources of Proxmox keep their names", async () => {
   };
   const vm = { vmId: 101, node: "pve", instanceId: "0a1b2c" };
   const plan = {
-    vms: [{ ...vm, host, shape: shapeOf(first.vm, proxmox), changes: [] }],
+    vms: [{ ...vm, host, shape: shapeOf(first.vm), changes: [] }],
     places: new Map([[first.name, vm]]),
-    images: [{ fileName: "disk.qcow2", nodes: ["pve"] }],
+    images: { volumes: new Map(), downloads: [], stale: [] },
   };
   const names = await namesIn(async () => {
     new ProxmoxVMs("cluster", { cluster, proxmox, clusterId: CLUSTER_ID, plan });

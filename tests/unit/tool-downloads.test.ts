@@ -8,7 +8,7 @@ import { download, throughMirror } from "../../core/supply/download";
 import { RELEASES } from "../../lab/supply/releases";
 import { ARCHITECTURE, CRANE_VERSION, HELM_VERSION } from "../../core/supply/source";
 import { upstream, upstreamFailures } from "../../core/supply/upstream";
-import { dependencies } from "../../package.json";
+import { dependencies, devDependencies } from "../../package.json";
 import { TextMirror } from "../support/downloads";
 import * as releases from "../support/releases";
 import { clusterOf } from "../support/stacks";
@@ -27,7 +27,7 @@ function expectPrograms(folder, names) {
 
 describe("the deploying machine, from releases in their publishers' forms,", () => {
   const plugin = (name) => releases.pluginRelease("pulumi", name, dependencies[`@pulumi/${name}`]);
-  const proxmox = releases.pluginRelease("muhlba91", "proxmoxve", dependencies["@muhlba91/pulumi-proxmoxve"]);
+  const proxmox = releases.pluginRelease("muhlba91", "proxmoxve", devDependencies["@muhlba91/pulumi-proxmoxve"]);
 
   test.each([
     [

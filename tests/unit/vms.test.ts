@@ -1,7 +1,7 @@
 import fc from "fast-check";
-import { vmArgs } from "../../components/machines/proxmox/render";
+import { vmSettings } from "../../components/machines/proxmox/render";
 import { masked } from "../../core/config";
-import { accessPaths } from "../../core/plan/proxmox-checks";
+import { accessPaths } from "../../core/plan/proxmox-privileges";
 import { GIB, ownerTagText } from "../../core/plan/proxmox-facts";
 import { withoutOldHostKeys } from "../../core/plan/vm-ownership";
 import { planVms } from "../../core/plan/vms";
@@ -9,7 +9,7 @@ import { ProxmoxDouble } from "../support/proxmox/double";
 import { CLUSTER_ID, SEEDED, clusterOf, problemsOf, recordFor } from "../support/stacks";
 
 const NODES = ["a", "b", "c"];
-const PRIVILEGES = [...new ProxmoxDouble().privileges];
+const PRIVILEGES = Object.values(new ProxmoxDouble().access.roles).flatMap((role) => [...role]);
 const PROXMOX = {
   "slipway:network": { subnet: "10.0.0.0/24" },
   "slipway:machines": {
@@ -21,6 +21,7 @@ const PROXMOX = {
 };
 const stackOf = (...layers) => clusterOf(PROXMOX, ...layers);
 const machines = (settings) => ({ "slipway:machines": settings });
+const workers = (vm) => ({ "slipway:hosts": { w: { vm } } });
 
 function planOf(cluster, { guests = [], record = undefined, shared = 0, offline = [] } = {}) {
   const stores = [
@@ -36,6 +37,8 @@ function planOf(cluster, { guests = [], record = undefined, shared = 0, offline 
     privileges: new Map(accessPaths(cluster, proxmox, NODES, guests).map((path) => [path, PRIVILEGES])),
     takenAddresses: new Set(),
     pools: [],
+    sparseStores: [],
+    mappings: new Map(),
   };
   return planVms({ cluster, proxmox, clusterId: CLUSTER_ID, record, facts, nonce: "fresh" });
 }
@@ -69,6 +72,9 @@ describe("the keys", () => {
     };
     const clean = { tags: ["a", "b"], vm: { cores: 2, memoryGiB: 2.5, disks: [{ sizeGiB: 10 }] } };
     expect(stackOf(machines(typed))).toEqual(stackOf(machines(clean)));
+    expect(
+      stackOf(workers({ bios: "UEFI", machine: "Q35 ", vlanId: "None", networks: "vmbr1", guestAgent: "yes" })),
+    ).toEqual(stackOf(workers({ bios: "ovmf", machine: "q35", networks: [{ bridge: "vmbr1" }], guestAgent: true })));
     expect(stackOf(machines({ endpoint: "https://pve:8006/api2/json" }))).toEqual(stackOf());
   });
 
@@ -77,6 +83,19 @@ describe("the keys", () => {
     [machines({ image: "" }), "image: is missing"],
     [machines({ template: 9000 }), "template: it is set, and so is image"],
     [machines({ image: { url: "https://example.com/a.qcow2.xz" } }), "Use an uncompressed"],
+    [machines({ image: { sha256: "b".repeat(128) } }), "A sum of this length belongs under sha512"],
+    [machines({ image: { sha512: "b".repeat(128) } }), "image.sha256: it is set, and so is sha512"],
+    [machines({ image: { sha256: "" } }), "image.sha512: is missing"],
+    [machines({ sshKeys: "id_ed25519.pub" }), "Use a public key"],
+    [workers({ pciDevices: "0000:01:00.0" }), "Use the name of a PCI resource mapping"],
+    [workers({ vlanId: 0 }), "from 1 to 4094, or none"],
+    [workers({ networks: { bridge: "b", address: "10.1.0.5" } }), "with its prefix length"],
+    [workers({ networks: { bridge: "b", address: "10.0.0.90/25" } }), "10.0.0.90/25 overlaps network.subnet"],
+    [workers({ networks: { bridge: "b", address: "10.1.0.254/24" } }), "10.1.0.255/24 is no host address"],
+    [
+      workers({ networks: [1, 2].map((last) => ({ bridge: "b", address: `10.1.0.${last}/24` })) }),
+      "w-1 has 10.1.0.2/24 too",
+    ],
     [machines({ apiToken: "s3cret" }), "apiToken: its value is not valid"],
     [machines({ vm: { disks: [[1], "big"] } }), 'disks[1].sizeGiB: "big" is not valid'],
     [machines({ vm: { disks: { datastore: "a" } } }), "sizeGiB: leaving it out is not valid"],
@@ -121,11 +140,14 @@ describe("the plan", () => {
   });
 
   test("downloads once for each node, or once to a shared store, and not for VMs that exist", () => {
-    expect(planOf(stackOf()).images.map(({ nodes }) => nodes)).toEqual([["a"], ["b"], ["c"]]);
-    expect(planOf(stackOf(), { shared: 1 }).images).toEqual([
-      { fileName: `slipway-${CLUSTER_ID}-aaaaaaaaaaaa-fresh.qcow2`, nodes: NODES },
-    ]);
-    expect(planOf(stackOf(), built()).images).toEqual([]);
+    const volume = `local:import/slipway-${CLUSTER_ID}-aaaaaaaaaaaa.qcow2`;
+    expect(planOf(stackOf()).images.downloads).toEqual(NODES.map((node) => ({ node, volume })));
+    expect(planOf(stackOf(), { shared: 1 }).images).toEqual({
+      volumes: new Map(NODES.map((node) => [node, volume])),
+      downloads: [{ node: "a", volume }],
+      stale: [],
+    });
+    expect(planOf(stackOf(), built()).images.downloads).toEqual([]);
   });
 
   test("changes the CPU's type and keeps its flags", () => {
@@ -149,6 +171,10 @@ describe("the plan", () => {
       "the VM of w-2 still has its address",
     ],
     [{ w: { vm: { disks: [{ sizeGiB: 1, datastore: "local" }] } } }, "local does not take images content"],
+    [{ w: { vm: { bridge: "vmbr1" } } }, "hosts.w-1.vm.bridge: it is vmbr1, but the VM of w-1 has vmbr0"],
+    [{ w: { vm: { networks: "vmbr1" } } }, "the VM of w-1 has none. Put the old value back, or add it as net1"],
+    [{ w: { vm: { pciDevices: "gpu" } } }, "pciDevices: it is gpu, but the VM of w-1 has none"],
+    [{ w: { vm: { machine: "q35" } } }, "machine: it is q35, but the VM of w-1 has i440fx"],
   ])("refuses %j on VMs that exist", (hosts, message) => {
     expect(problemsOf(() => planOf(stackOf({ "slipway:hosts": hosts }), built()))[0]).toContain(message);
   });
@@ -180,12 +206,16 @@ describe("the plan", () => {
       hosts: given.hosts.map((host) => ({ ...host, vm: { ...host.vm, networkBoot: true } })),
     };
     const { vms, images } = planOf(cluster);
-    expect(images).toEqual([]);
-    expect(vmArgs(cluster, cluster.machines, CLUSTER_ID, vms[0], { image: "local:import/a.qcow2" })).toMatchObject({
-      bootOrders: ["scsi0", "net0"],
-      disks: [{ importFrom: undefined }],
-      initialization: undefined,
-      networkDevices: [{ macAddress: "02:53:0A:00:00:0B" }],
-    });
+    expect(images.downloads).toEqual([]);
+    const settings = vmSettings(cluster, cluster.machines, vms[0]);
+    expect(settings).toMatchObject({ boot: "order=scsi0;net0", net0: "virtio=02:53:0A:00:00:0B,bridge=vmbr0" });
+    expect([settings.ide2, settings.ciuser, settings.agent]).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("changes nothing of a VM that has no agent and no I/O thread, until the stack file asks for the agent", () => {
+    expect(planOf(stackOf(), built()).vms.flatMap(({ changes }) => changes)).toEqual([]);
+    const { vms, warnings } = planOf(stackOf(machines({ vm: { guestAgent: true } })), built());
+    expect(vms[0].changes).toEqual([{ what: "agent from 0 to 1", key: "agent", value: "1" }]);
+    expect(warnings.at(-1).what).toBe("its change of agent waits for a reboot");
   });
 });

@@ -3,6 +3,7 @@
 source "${0%/*}/step.sh"
 source "$scripts/packages.sh"
 source "$scripts/firewall.sh"
+source "$scripts/vm.sh"
 
 stage_downloads() {
   local url sums wanted=()
@@ -30,6 +31,7 @@ if [[ -n ${setting[trusted]:-} ]] && grep -qs Y /sys/module/apparmor/parameters/
   setting[need]+=$'\napparmor_parser apparmor apparmor-parser'
 fi
 install_packages
+prepare_vm
 open_firewall
 stage_downloads
 finish

@@ -5,6 +5,7 @@ import { downloadSettings } from "../../../core/supply/artifacts";
 import { downloads, needs } from "../../../core/supply/host-needs";
 import type { Payload, StepSpec } from "../../../core/steps/spec";
 import { flagsOf } from "../../../core/steps/systemd";
+import { vmStepSettings } from "../../machines/proxmox/vm-settings";
 
 function firewall(cluster: Cluster, host: Host): Payload["settings"] {
   const { nodePortRange, podSubnet, serviceSubnet, endpoint } = cluster.kubernetes;
@@ -32,6 +33,7 @@ export function prepareStep(plan: Plan, host: Host): StepSpec {
       "packages-key": cluster.downloads.packagesKey,
       need: needs(cluster, host),
       ...firewall(cluster, host),
+      ...vmStepSettings(cluster, host),
       ...downloadSettings(
         cluster,
         downloads(plan, host).map((artifact) => ({ ...artifact, programs: {} })),

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from "node:fs";
-import { report } from "../../support/bench";
+import { eventually, report } from "../../support/bench";
 import { expectWhole } from "../../support/layouts";
 import { needing } from "../../support/needs";
 import { refused, succeed } from "../../support/project";
@@ -7,24 +7,26 @@ import { STACK, openProxmox } from "../../support/proxmox";
 import { TOKEN_SECRET } from "../../support/proxmox/server";
 import { expectNoSecrets, textUnder } from "../../support/secrets";
 
-const MEMBERS = ["m-1", "m-2", "m-3"];
+const MEMBERS = ["m-2", "m-3", "m-4"];
 const [METAL, WORKER, WORKER_ID] = ["10.7.0.31", "10.7.0.21", 107000021];
 
 needing("root")("a cluster on Proxmox VMs", () => {
   let bench, pve, stranger;
   const sizeOfControlPlanes = (vm) => bench.configure({ "slipway:hosts": { m: { vm } } });
-  const boots = () => Promise.all([11, 12, 13].map((last) => bench.pidOf(`10.7.0.${last}`)));
+  const boots = () => Promise.all([12, 13, 14].map((last) => bench.pidOf(`10.7.0.${last}`)));
   const dropHost = (name) =>
     bench.configure(({ "slipway:hosts": { [name]: _, ...hosts }, ...rest }) => ({ ...rest, "slipway:hosts": hosts }));
 
   beforeAll(async () => {
-    ({ bench, pve } = await openProxmox());
+    let ca;
+    ({ bench, pve, ca } = await openProxmox());
+    delete bench.env.NODE_EXTRA_CA_CERTS;
     pve.plant(100, { name: "m-1", description: "Someone else's, with a name like one of ours" });
     stranger = structuredClone(pve.vms.get(100));
     await bench.makeHosts({ metal: METAL });
     const { "slipway:ssh": ssh, ...mirror } = bench.accessTo(METAL);
     await bench.stack("vms", STACK, mirror, {
-      "slipway:machines": { tags: ["K8s", "test"], poolId: "k8s", vlanId: 7 },
+      "slipway:machines": { tags: ["K8s", "test"], vlanId: 7, ca },
       "slipway:hosts": {
         m: { address: "10.7.0.11", count: 3, roles: "control-plane" },
         metal: { address: METAL, roles: "worker", existing: true, ssh },
@@ -38,7 +40,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await succeed(bench.up());
     report(`three VMs and one existing host in ${Math.round((Date.now() - began) / 1000)} s`);
     await bench.verify();
-    await expectWhole(bench, MEMBERS);
+    await expectWhole(bench, ["m-1", "m-2", "m-3"]);
     expect([11, 12, 13].map((last) => pve.vms.get(107000000 + last).node)).toEqual(["pve1", "pve2", "pve3"]);
     expect(pve.vms.get(107000011)).toMatchObject({
       pool: "k8s",
@@ -48,6 +50,24 @@ needing("root")("a cluster on Proxmox VMs", () => {
     expect(pve.writes.filter((line) => line.endsWith("download-url"))).toHaveLength(3);
     const seen = await succeed(bench.slipway("ssh", "m-2", "whoami; cat /sys/class/net/eth0/address /etc/resolv.conf"));
     expect(seen.split("\n")).toEqual(["slipway", "02:53:0a:07:00:0c", "nameserver 10.7.0.53"]);
+  });
+
+  test("with a Proxmox node offline, up passes and its control plane is replaced, whose VM goes once the node is back", async () => {
+    await pve.setOnline("pve1", false);
+    await succeed(bench.up());
+    bench.configure({ "slipway:hosts": { m: { count: 4, skip: [1] } } });
+    const said = await succeed(bench.up());
+    expect(said).toContain("m-1: its VM 107000011 cannot be deleted while pve1 is offline");
+    expect(said).not.toMatch(/VMs? deleted/);
+    await expectWhole(bench, MEMBERS);
+    await bench.expectNoChanges();
+
+    await pve.setOnline("pve1", true);
+    await eventually(() => bench.on("10.7.0.11", "systemctl is-active kubelet"));
+    expect(await succeed(bench.up())).toContain("1 VM deleted");
+    expect(pve.named("m-1")).toBeUndefined();
+    expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("m-1");
+    await expectWhole(bench, MEMBERS);
   });
 
   test("a worker is added, here from a template, once its address is free", async () => {
@@ -87,11 +107,11 @@ needing("root")("a cluster on Proxmox VMs", () => {
     });
     const said = await refused(bench.pulumi("preview"));
     bench.write(bench.stackFile, good);
-    expect(said).toContain("m-1.vm.diskGiB: it is 30, but its disk scsi0 of 40 GiB cannot shrink");
+    expect(said).toContain("m-2.vm.diskGiB: it is 30, but its disk scsi0 of 40 GiB cannot shrink");
     expect(said).toContain("w1.vm.vmId: it is 500, but the VM of w1 has 107000021. Put the old value back, or remove");
     expect(said).toContain("w1.vm.node: it is pve3, but the VM of w1 has pve2");
     expect(said).toContain("this would drop its disk virtio0 of 10 GiB");
-    expect(said).toContain("vlanId: it is 8, but the VM of m-1 has 7");
+    expect(said).toContain("vlanId: it is 8, but the VM of m-2 has 7");
     expect(said).toContain("metal.existing: it is not set, but this host was not made by Slipway");
   });
 
@@ -107,11 +127,11 @@ needing("root")("a cluster on Proxmox VMs", () => {
 
     await succeed(bench.slipway("reboot", "m-2"));
     expect(pve.vms.get(107000012).config.memory).toBe("6144");
-    expect((await boots()).map((pid, index) => pid === before[index])).toEqual([true, false, true]);
+    expect((await boots()).map((pid, index) => pid === before[index])).toEqual([false, true, true]);
     const waiting = (await succeed(bench.pulumi("preview", "--expect-no-changes"))).matchAll(
       /(\S+): its change of memory waits/g,
     );
-    expect([...new Set([...waiting].map(([, name]) => name))].sort()).toEqual(["m-1", "m-3"]);
+    expect([...new Set([...waiting].map(([, name]) => name))].sort()).toEqual(["m-3", "m-4"]);
   });
 
   test("lost state is adopted, and a VM that is newer than the backup is not made again", async () => {
@@ -128,8 +148,9 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await expectWhole(bench, MEMBERS);
   });
 
-  test("a worker that is removed is drained, and its VM deleted", async () => {
+  test("a worker that is removed is drained, and its VM deleted although it is under HA", async () => {
     dropHost("w2");
+    pve.named("w2").ha = true;
     await succeed(bench.up());
     expect(pve.named("w2")).toBeUndefined();
     expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("w2");
@@ -143,7 +164,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await succeed(bench.destroy());
     expect([...pve.vms.keys()].sort()).toEqual([100, WORKER_ID, 9000]);
     expect(pve.vms.get(100)).toEqual(stranger);
-    expect(pve.writes.filter((line) => !/qemu\/10700001[123]\b/.test(line))).toEqual([]);
+    expect(pve.writes.filter((line) => !/qemu\/10700001[234]\b/.test(line))).toEqual([]);
     await bench.on(METAL, "test ! -e /var/lib/slipway");
     expect(bench.transcript).not.toContain(TOKEN_SECRET);
   });

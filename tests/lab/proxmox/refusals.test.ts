@@ -12,20 +12,21 @@ const HOSTS = {
 };
 
 needing("root")("Proxmox is asked first", () => {
-  let bench, pve;
+  let bench, pve, ca;
   const use = (...layers) => bench.stack("asked", STACK, HOSTS, ...layers);
   const machines = (settings) => ({ "slipway:machines": settings });
 
-  beforeAll(async () => ({ bench, pve } = await openProxmox()));
+  beforeAll(async () => ({ bench, pve, ca } = await openProxmox()));
   afterAll(() => bench.close());
 
   test("one preview names every fault, and up makes nothing", async () => {
-    const { stores, privileges } = structuredClone({ stores: pve.stores, privileges: pve.privileges });
+    const { stores, roles } = structuredClone({ stores: pve.stores, roles: pve.access.roles });
     pve.plant(107000011, { name: "mail" });
-    pve.plant(107000012, { name: "secret" }, { hidden: true });
-    pve.stores.local.content = "iso";
-    pve.stores["local-lvm"].avail = 30 * GIB;
-    for (const name of ["VM.Config.Cloudinit", "Sys.AccessNetwork"]) pve.privileges.delete(name);
+    pve.plant(107000012, { name: "secret" }, { pool: "others" });
+    pve.stores.slipway.content = "iso";
+    Object.assign(pve.stores["local-lvm"], { type: "lvm", avail: 30 * GIB });
+    pve.grant("/pool/none", "/storage/tank", "/sdn/zones/localnetwork/vmbr7");
+    for (const name of ["VM.Config.Cloudinit", "Sys.AccessNetwork"]) pve.access.roles.Slipway.delete(name);
     await use(machines({ nodes: ["pve1", "pve9"], bridge: "vmbr7", poolId: "none" }), {
       "slipway:hosts": { w1: { vm: { cores: 64, disks: [{ sizeGiB: 5, datastore: "tank" }] } } },
     });
@@ -37,7 +38,7 @@ needing("root")("Proxmox is asked first", () => {
       "pve1 has no storage tank",
       "pve1 has no bridge vmbr7",
       "there is no pool none",
-      "local does not take import content. Run pvesm set local --content iso,import",
+      "slipway does not take import content. Run pvesm set slipway --content iso,import",
       "the token lacks VM.Config.Cloudinit on /pool/none",
       "the token lacks Sys.AccessNetwork on /nodes/pve1",
       "local-lvm on pve1 has 30 GiB free, and the disks need 180",
@@ -47,7 +48,8 @@ needing("root")("Proxmox is asked first", () => {
     }
     expect(await refused(bench.up())).toContain("Slipway found 11 problems");
     expect(pve.writes).toEqual([]);
-    Object.assign(pve, { stores, privileges, vms: new Map() });
+    Object.assign(pve, { stores, vms: new Map() });
+    pve.access.roles = roles;
   });
 
   test("a missing template is refused, and overcommitted memory is only a warning", async () => {
@@ -64,11 +66,13 @@ needing("root")("Proxmox is asked first", () => {
     await use(machines({ apiToken: `slipway@pve!old=${TOKEN_SECRET}` }));
     expect(await refused(bench.pulumi("preview"))).toContain("rejects the token slipway@pve!old.");
     const { env } = bench;
-    bench.env = { ...env, NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: undefined };
+    bench.env = { ...env, NODE_EXTRA_CA_CERTS: undefined };
     await use();
     expect(await refused(bench.pulumi("preview"))).toMatch(/certificate of \S+ is not trusted \(self-signed/);
-    await use(machines({ insecure: true }));
-    await succeed(bench.pulumi("preview"));
+    for (const trust of [{ insecure: true }, { ca }]) {
+      await use(machines(trust));
+      await succeed(bench.pulumi("preview"));
+    }
     bench.env = env;
   });
 

@@ -8,7 +8,7 @@ import { TOKEN } from "../../support/proxmox/server";
 const [CONTROL_PLANE, WORKER] = ["10.7.0.11", "10.7.0.21"];
 
 needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`, () => {
-  let bench, pve, essentials, oldState;
+  let bench, pve, essentials, oldState, clusterId;
   const expectAsBefore = async () => expect(await essentialsOf(bench, [CONTROL_PLANE, WORKER])).toEqual(essentials);
 
   beforeAll(async () => {
@@ -27,14 +27,18 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
     await succeed(bench.up());
     await startWorkload(bench, "w1");
     [essentials, oldState] = [await essentialsOf(bench, [CONTROL_PLANE, WORKER]), await exportState(bench)];
+    [, clusterId] = /slipway\/(\w+)\//.exec(pve.named("m1").config.description);
     installThisRelease(bench);
   });
   afterAll(() => bench.close());
 
   test("the first up of this release replaces no VM and downloads no image, and the next preview is empty", async () => {
     const vms = structuredClone(pve.vms);
+    pve.writes.length = 0;
     const changes = changesIn(await succeed(bench.up()));
-    expect(changes.filter((change) => /-vm-|\.qcow2$|^(deleted|replaced) .*-removal$/.test(change))).toEqual([]);
+    expect(changes.filter((change) => /^(deleted|replaced) .*-removal$/.test(change))).toEqual([]);
+    // The plugin's copies of the image go with the plugin.
+    expect(pve.writes.filter((line) => !/^DELETE .*\/content\/.*\.qcow2$/.test(line))).toEqual([]);
     expect(pve.vms).toEqual(vms);
     await expectAsBefore();
     await bench.expectNoChanges();
@@ -47,9 +51,13 @@ needing("root")(`components of a cluster on Proxmox that ${LAST_RELEASE} built`,
     if (how.suffix) await importState(bench, oldState);
     const vms = structuredClone(pve.vms);
     move(bench, COMPONENTS, how);
+    pve.files.add(
+      `pve3 slipway:import/slipway-${clusterId}-${STACK["slipway:machines"].image.sha256.slice(0, 12)}.qcow2`,
+    );
+    const files = [...pve.files];
     const changes = changesIn(await succeed(bench.up()));
     expect(changes).toContain(deletion);
-    expect(changes.filter((change) => change.endsWith(".qcow2"))).toEqual([]);
+    expect([...pve.files]).toEqual(files);
     expect(pve.vms).toEqual(vms);
     await expectAsBefore();
   });

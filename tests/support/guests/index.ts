@@ -19,27 +19,40 @@ export class GuestBench extends Bench {
 
   /** @param kernelArguments Later ones win, so these may also give `mem`. */
   async makeGuests(hosts, ...kernelArguments) {
-    const supplies = await guestSupplies();
-    const repository = basename(dirname(supplies.packages));
-    const served = join(stockOf("registries"), repository);
-    if (!existsSync(served)) symlinkSync(supplies.packages, served);
     await Promise.all(
       Object.entries(hosts).map(async ([name, address]) => {
-        const folder = this.place.path("guests", name);
-        const last = Number(address.split(".")[3]).toString(16).padStart(2, "0");
-        const guest = { folder, kernel: supplies.kernel, port: `guest${last}`, mac: `02:00:00:00:01:${last}` };
-        this.guests.set(address, guest);
-        mkdirSync(join(folder, "cidata"), { recursive: true });
-        for (const [file, text] of Object.entries(this.cloudInit(name, address, guest.mac, repository))) {
-          writeFileSync(join(folder, "cidata", file), text);
-        }
-        const iso = ["xorriso", "-as", "mkisofs", "-r", "-J", "-V", "cidata", "-o", "cidata.iso", "cidata"];
-        await succeed(attempt(iso, { cwd: folder }));
-        await succeed(attempt(["cp", "--sparse=always", supplies.disk, join(folder, "disk")]));
+        const { mac, repository } = await this.addGuest(name, address);
+        await this.writeCloudInit(address, this.cloudInit(name, address, mac, repository));
         await this.boot(address, ...kernelArguments);
         await this.on(address, "cloud-init status --wait || (($? == 2))");
       }),
     );
+  }
+
+  /** Gives a guest its copy of the image. */
+  async addGuest(name, address, mac = undefined) {
+    const { kernel, disk, packages } = await (this.supplies ??= guestSupplies());
+    const repository = basename(dirname(packages));
+    const served = join(stockOf("registries"), repository);
+    if (!existsSync(served)) symlinkSync(packages, served);
+    const folder = this.place.path("guests", name);
+    const last = Number(address.split(".")[3]).toString(16).padStart(2, "0");
+    const guest = { folder, kernel, repository, port: `guest${last}`, mac: mac ?? `02:00:00:00:01:${last}` };
+    this.guests.set(address, guest);
+    mkdirSync(join(folder, "cidata"), { recursive: true });
+    await succeed(attempt(["cp", "--sparse=always", disk, join(folder, "disk")]));
+    return guest;
+  }
+
+  async writeCloudInit(address, files) {
+    const { folder } = this.guests.get(address);
+    for (const [file, text] of Object.entries(files)) writeFileSync(join(folder, "cidata", file), text);
+    const iso = ["xorriso", "-as", "mkisofs", "-r", "-J", "-V", "cidata", "-o", "cidata.iso", "cidata"];
+    await succeed(attempt(iso, { cwd: folder }));
+  }
+
+  aptSource(address, repository) {
+    return `deb [trusted=yes] http://${gatewayOf(address)}:8700/${repository} ./\n`;
   }
 
   cloudInit(name, address, mac, repository) {
@@ -49,12 +62,7 @@ export class GuestBench extends Bench {
       manage_etc_hosts: true,
       swap: { filename: "/swap.img", size: 2 ** 28, maxsize: 2 ** 28 },
       apt: { preserve_sources_list: true },
-      write_files: [
-        {
-          path: "/etc/apt/sources.list.d/lab.list",
-          content: `deb [trusted=yes] http://${gatewayOf(address)}:8700/${repository} ./\n`,
-        },
-      ],
+      write_files: [{ path: "/etc/apt/sources.list.d/lab.list", content: this.aptSource(address, repository) }],
     };
     const card = {
       match: { macaddress: mac },
@@ -69,7 +77,7 @@ export class GuestBench extends Bench {
     };
   }
 
-  async boot(address, ...kernelArguments) {
+  switchOn(address, ...kernelArguments) {
     const guest = this.guests.get(address);
     const ownProcesses = ["setpriv", "--pdeathsig=KILL", "unshare", "--mount", "--pid", "--fork", "--kill-child"];
     const script = ["bash", join(__dirname, "boot.sh"), guest.kernel, guest.port, gatewayOf(address), guest.mac];
@@ -78,6 +86,11 @@ export class GuestBench extends Bench {
     guest.process = this.launch([...processor, ...ownProcesses, ...script, "mem=3G", ...kernelArguments], {
       cwd: guest.folder,
     });
+  }
+
+  async boot(address, ...kernelArguments) {
+    const guest = this.guests.get(address);
+    this.switchOn(address, ...kernelArguments);
     await eventually(() => this.on(address, "true"), 400).catch((error) => {
       throw new Error(`${address} did not boot:\n${guest.process.result.said.slice(-4000)}`, { cause: error });
     });

@@ -5,7 +5,7 @@ mkdir -p "$1/packages"
 cd "$1"
 export PACKAGES=$PWD/packages
 export SERVED="iptables nftables ipset haproxy keepalived sudo-rs rust-coreutils network-manager firewalld
-  selinux-policy-default policycoreutils selinux-utils auditd"
+  selinux-policy-default policycoreutils selinux-utils auditd qemu-guest-agent"
 
 # shellcheck disable=SC2016 # The hooks' shell expands them.
 mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \

@@ -1,10 +1,9 @@
 /** A bench with the double of Proxmox in it, whose VMs are lab machines. */
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { utils } from "ssh2";
 import { Bench, eventually, onMachine } from "../bench";
 import { succeed } from "../project";
-import { TOKEN } from "./server";
+import { TOKEN, makeCertificate } from "./server";
 import { ProxmoxWithVms, partsOf } from "./vms";
 
 export const IMAGE_URL = "https://images.example.com/debian-12.qcow2";
@@ -15,6 +14,8 @@ export const STACK = {
     provider: "proxmox",
     endpoint: "https://127.0.0.1:8006",
     apiToken: TOKEN,
+    poolId: "k8s",
+    imageDatastore: "slipway",
     image: { url: IMAGE_URL, sha256: createHash("sha256").update("a disk").digest("hex") },
   },
 };
@@ -61,17 +62,25 @@ function labPower(bench) {
   };
 }
 
-export async function openProxmox(applications = false) {
-  const bench = await Bench.open([], applications);
-  const [key, cert, socket] = ["pve.key", "pve.crt", "pve.sock"].map((name) => bench.path(name));
-  const request =
-    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=pve -addext subjectAltName=IP:127.0.0.1";
-  await succeed(bench.run([...request.split(" "), "-keyout", key, "-out", cert]));
-  Object.assign(bench.env, { NODE_EXTRA_CA_CERTS: cert, SSL_CERT_FILE: cert });
-  const pve = new ProxmoxWithVms(labPower(bench));
+/** Starts the double in a bench's lab. `ca` is the path of its certificate. */
+export async function serveProxmox(bench, power) {
+  const [key, ca, socket] = ["pve.key", "pve.crt", "pve.sock"].map((name) => bench.path(name));
+  const pve = new ProxmoxWithVms(power);
   pve.web.set(IMAGE_URL, "a disk");
-  const server = await pve.listen(socket, { key: readFileSync(key), cert: readFileSync(cert) });
+  pve.fetchFile = async (url, name) => {
+    await succeed(bench.run(["curl", "--fail", "--silent", "--show-error", "--output", bench.path(name), url]));
+    return bench.path(name);
+  };
+  const server = await pve.listen(socket, makeCertificate(key, ca));
   bench.started.push({ kill: () => server.close().closeAllConnections() });
   await bench.serve(["node", "-e", RELAY, socket]);
-  return { bench, pve };
+  return { bench, pve, ca };
+}
+
+/** Its certificate is trusted through the environment, which is the only way that the last release has. */
+export async function openProxmox(applications = false) {
+  const bench = await Bench.open([], applications);
+  const opened = await serveProxmox(bench, labPower(bench));
+  bench.env.NODE_EXTRA_CA_CERTS = opened.ca;
+  return opened;
 }
