@@ -16,8 +16,7 @@ import { HOSTS_AT_ONCE } from "./ssh";
 import { answersSsh } from "./first-boot";
 import { ProxmoxApi, ProxmoxError } from "./proxmox-api";
 
-/** What the token may not read is left out. The plan then names the privilege. */
-function unlessForbidden(error: unknown): undefined {
+export function unlessForbidden(error: unknown): undefined {
   if (error instanceof ProxmoxError && error.status === 403) return undefined;
   throw error;
 }
@@ -102,6 +101,7 @@ export async function inspectProxmox(cluster: Site, proxmox: Proxmox, record?: S
       (id) => isFree(api, id),
     ),
     byKey(accessPaths(cluster, proxmox, online, withConfigs), privilegesOn),
+    // If the token may not read the pools, the plan names the privilege.
     proxmox.poolId === undefined ? [] : api.get<{ poolid: string }[]>("pools").catch(unlessForbidden),
   ]);
   const limit = pLimit(HOSTS_AT_ONCE * 4);

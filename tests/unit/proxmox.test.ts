@@ -195,7 +195,7 @@ describe("a node that is offline", () => {
   });
 
   test("keeps the VM of a removed host until it is back, and its name and address are not given out", async () => {
-    for (const _ of ["first", "next"]) {
+    for (let run = 0; run < 2; run++) {
       const plan = await stage.up(STACK, THREE, REPLACED);
       expect(warningsOf(plan)).toEqual([expect.stringContaining("m-1: its VM 107000011 cannot be deleted while pve1")]);
     }

@@ -1,6 +1,6 @@
 /** The files that a cluster keeps in Proxmox's image store: copies of the cloud image, and ISOs. */
 import type { CloudImage, ProxmoxAccess } from "../../../core/config";
-import { listVolumes } from "../../../core/inspect/proxmox";
+import { listVolumes, unlessForbidden } from "../../../core/inspect/proxmox";
 import { ProxmoxApi } from "../../../core/inspect/proxmox-api";
 import type { ProxmoxNode, Store } from "../../../core/plan/proxmox-facts";
 import { fileNameOf, filePrefix } from "../../../core/plan/vm-images";
@@ -38,7 +38,7 @@ export async function updateImages({ access, image, downloads, stale }: ImagesOr
   if (image) await Promise.all(downloads.map((file) => download(api, file, image)));
 }
 
-/** Every storage is searched, since `imageDatastore` may have named another before. A node that is offline keeps its copy. */
+/** Every storage is searched, since `imageDatastore` may have named another before. A copy stays where the node is offline, or the token may no longer delete it. */
 export async function removeFiles({ access, clusterId }: FilesOrder): Promise<void> {
   const api = new ProxmoxApi(access);
   for (const { node, status } of await api.get<ProxmoxNode[]>("nodes")) {
@@ -48,7 +48,7 @@ export async function removeFiles({ access, clusterId }: FilesOrder): Promise<vo
       for (const kind of content.split(",").filter((each) => each === "import" || each === "iso")) {
         const volumes = await listVolumes(api, node, storage, kind);
         const own = volumes.filter((volume) => fileNameOf(volume).startsWith(filePrefix(clusterId)));
-        for (const volume of own) await deleteFile(api, { node, volume });
+        for (const volume of own) await deleteFile(api, { node, volume }).catch(unlessForbidden);
       }
     }
   }
