@@ -140,10 +140,10 @@ describe("a template", () => {
     expect([...pve.vms.keys()]).toEqual([9000]);
   });
 
-  test("with q35 gets its cloud-init drive on SCSI", async () => {
-    plant("local-lvm", { machine: "pc-q35-9.0" });
+  test("with q35 gets its cloud-init drive on a free SCSI slot", async () => {
+    plant("local-lvm", { machine: "pc-q35-9.0", scsi1: "local-lvm:base-9000-disk-1,size=1G" });
     await stage.up(...FROM_TEMPLATE);
-    expect(pve.named("m").config).toMatchObject({ machine: "pc-q35-9.0", scsi1: expect.stringContaining("cloudinit") });
+    expect(pve.named("m").config).toMatchObject({ machine: "pc-q35-9.0", scsi2: expect.stringContaining("cloudinit") });
     expect(pve.named("m").config).not.toHaveProperty("ide2");
   });
 

@@ -21,6 +21,13 @@ export interface ProxmoxVMsArgs {
 const numberedAs = (word: string, values: readonly (string | undefined)[]): Values =>
   Object.fromEntries(values.map((value, index) => [`${word}${index}`, value]));
 
+/** A clone loses its template's CD drives, and keeps its disks. */
+function freeScsiSlot(template?: VmConfig): string {
+  let index = 1;
+  while (template?.values[`scsi${index}`]?.includes("media=cdrom") === false) index++;
+  return `scsi${index}`;
+}
+
 /** Only cloud-init's built-in fields, since a snippet would take SSH to the Proxmox node. */
 function cloudInit({ network }: Site, { sshKeys }: Proxmox, { address, ssh, vm }: VmHost): Values {
   const first = optionsText(`ip=${address}/${prefixLength(network.subnet ?? "")}`, { gw: network.gateway });
@@ -67,7 +74,7 @@ export function vmSettings(cluster: Site, proxmox: Proxmox, { host, shape }: Pla
     ...(!vm.networkBoot && {
       ...cloudInit(cluster, proxmox, host),
       // Debian's cloud kernel does not find an IDE drive under q35 or OVMF, and the VM then boots with no address.
-      [isQ35 || isUefi ? "scsi1" : CD_SLOT]: `${vm.datastore}:cloudinit,media=cdrom`,
+      [isQ35 || isUefi ? freeScsiSlot(template) : CD_SLOT]: `${vm.datastore}:cloudinit,media=cdrom`,
     }),
   };
 }
