@@ -9,7 +9,7 @@ import { statesIn, topLevelRun } from "../core/plan/cluster-state";
 import { ownershipProblem } from "../core/plan/ownership";
 import { passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
 import { withPrivateFolder } from "./scratch";
-import { lookAt, pulumi, withPulumi, withStack, type Stack, type StackOptions } from "./stack";
+import { lookAt, pulumi, withPulumi, withSite, type SiteStack, type Stack, type StackOptions } from "./stack";
 
 interface State {
   readonly deployment?: {
@@ -74,8 +74,10 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
   const own = statesIn(outputs).find(({ record }) => record.clusterId === contents.clusterId);
   if ((own ?? topLevelRun(outputs)).record === undefined)
     refuse(file, "its state has no cluster", "Give another backup");
-  const adoptInto = async (stack: Stack): Promise<void> => {
-    const record = await updatedRecord(stack, stack.record as ClusterRecord);
+  const adoptInto = async (stack: SiteStack): Promise<void> => {
+    // Of an OpenShift cluster, the next run finds out by itself what has changed since.
+    const record =
+      "openshift" in stack.cluster ? stack.record : await updatedRecord(stack as Stack, stack.record as ClusterRecord);
     const key = own ? (Object.keys(outputs).find((each) => outputs[each] === own) ?? "") : "record";
     const [was, value] = [stored[key], own ? { ...own, record } : record];
     stored[key] = isSecret(was) ? { ...was, plaintext: JSON.stringify(value) } : value;
@@ -85,7 +87,7 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
     writeFileSync(join(folder, "state.json"), JSON.stringify(state));
     await pulumi(options, "stack", "import", "--file", join(folder, "state.json"));
   };
-  await withStack({ ...options, cluster: contents.clusterId }, adoptInto, outputs);
+  await withSite({ ...options, cluster: contents.clusterId }, adoptInto, outputs);
   console.log(`The stack ${name} has its state of ${contents.created} again. Run pulumi up to catch up.`);
 }
 

@@ -10,7 +10,8 @@ import { withSession, withSessions } from "../core/inspect/ssh";
 import { factsOf } from "../core/plan";
 import { isWholeSnapshot, passphraseOf, writeBackup, type PassphraseOptions } from "./backup-file";
 import { withPrivateFolder } from "./scratch";
-import { lookAt, pulumi, requireCluster, withStack, type Stack, type StackOptions } from "./stack";
+import { fetchClusterBackup } from "./openshift";
+import { lookAt, pulumi, requireCluster, withSite, type SiteStack, type Stack, type StackOptions } from "./stack";
 
 const DELIMITER = "@slipway file\n";
 
@@ -50,8 +51,20 @@ async function fetchSnapshot(stack: Stack, target: string): Promise<void> {
   if (!(await isWholeSnapshot(target))) refuse(host, "its snapshot arrived damaged", "Try again");
 }
 
+/** Gives the target, unless there is nothing to fetch. */
+async function fetchData(stack: SiteStack, target: string): Promise<string | undefined> {
+  const { cluster } = stack;
+  if ("openshift" in cluster) await fetchClusterBackup(cluster, stack, target);
+  else if (!cluster.etcd.external) await fetchSnapshot(stack as Stack, target);
+  else
+    return void console.error(
+      "warning: etcd is external, so this backup holds the keys and the state, but no snapshot.",
+    );
+  return target;
+}
+
 export async function backup(given: string | undefined, options: StackOptions & PassphraseOptions): Promise<void> {
-  await withStack(options, async (stack) => {
+  await withSite(options, async (stack) => {
     const { clusterId } = requireCluster(stack).record;
     const passphrase = passphraseOf(options);
     const name = (await pulumi(options, "stack", "--show-name")).trim();
@@ -61,9 +74,7 @@ export async function backup(given: string | undefined, options: StackOptions & 
     if (!existsSync(dirname(file))) refuse(file, "its folder does not exist", "Make the folder");
 
     await withPrivateFolder(dirname(file), async (folder) => {
-      const snapshot = stack.cluster.etcd.external ? undefined : join(folder, "snapshot");
-      if (snapshot) await fetchSnapshot(stack, snapshot);
-      else console.error("warning: etcd is external, so this backup holds the keys and the state, but no snapshot.");
+      const snapshot = await fetchData(stack, join(folder, "snapshot"));
       const state: unknown = JSON.parse(await pulumi(options, "stack", "export", "--show-secrets"));
       await writeBackup(join(folder, "backup"), passphrase, { clusterId, stack: name, created, state }, snapshot);
       renameSync(join(folder, "backup"), file);

@@ -11,7 +11,7 @@ import {
   refuseIfAny,
   type AnyCluster,
 } from "../core/config";
-import { openshiftWarnings } from "../core/config/openshift-rules";
+import { installProblems, openshiftWarnings } from "../core/config/openshift-rules";
 import { plainSecretProblems } from "../core/config/plain-secrets";
 import { readStackFile } from "../core/config/stack-file";
 
@@ -30,7 +30,11 @@ export function check(file: string, { json }: { json?: boolean }): void {
   const cluster = loadCluster(config, dirname(resolve(file)), problems);
   refuseIfAny(stackProblems(cluster));
   const warnings =
-    "openshift" in cluster ? openshiftWarnings(cluster) : "kubernetes" in cluster ? configWarnings(cluster) : [];
+    "openshift" in cluster
+      ? [...installProblems(cluster), ...openshiftWarnings(cluster)]
+      : "kubernetes" in cluster
+        ? configWarnings(cluster)
+        : [];
   const modules = "openshift" in cluster ? undefined : cluster.modules;
   if (modules && existsSync(modules.directory)) chosenModules(modules);
   else if (modules)

@@ -94,7 +94,7 @@ program
 
 program
   .command("status")
-  .description("show nodes, etcd members, versions, certificates and the last backup; fails if unhealthy")
+  .description("show the nodes, their versions and what is wrong with the cluster; fails if unhealthy")
   .option("--json", "print it as JSON")
   .addOption(stack())
   .addOption(cluster())
@@ -120,6 +120,11 @@ program
   .addOption(stack())
   .addOption(cluster())
   .action((file, options) => load("restore").restore(file, options));
+program
+  .command("unpack <file> <folder>")
+  .description("write a backup's snapshot of etcd into a new folder, as OpenShift's own restore needs it")
+  .addOption(passphrase())
+  .action((file, folder, options) => load("unpack").unpack(file, folder, options));
 program
   .command("adopt <file>")
   .description("rebuild a stack's lost state from a backup and the running hosts")

@@ -18,7 +18,8 @@ const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = 
   image: async () => load("crane").pushImage(await input()),
   load: async () => load("images").loadImages(await input()),
   "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),
-  "openshift-nodes": async () => load("nodes").reconcileNodes(await input()),
+  "openshift-nodes": async () => load("nodes").admitNodes(await input()),
+  "openshift-leavers": async () => load("leavers").retireNodes(await input()),
   "check-delete": async () => void isLeaving(await input()),
   async release() {
     const order = await input<WipeOrder>();

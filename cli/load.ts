@@ -15,6 +15,7 @@ const MODULES = {
   reboot: () => require("./reboot") as typeof import("./reboot"),
   backup: () => require("./backup") as typeof import("./backup"),
   restore: () => require("./restore") as typeof import("./restore"),
+  unpack: () => require("./unpack") as typeof import("./unpack"),
   adopt: () => require("./adopt") as typeof import("./adopt"),
   bundle: () => require("./bundle") as typeof import("./bundle"),
   run: () => require("../core/steps/pulumi-run") as typeof import("../core/steps/pulumi-run"),
@@ -28,6 +29,8 @@ const MODULES = {
   vmImages: () =>
     require("../components/machines/proxmox/images") as typeof import("../components/machines/proxmox/images"),
   newVm: () => require("../components/machines/proxmox/make") as typeof import("../components/machines/proxmox/make"),
+  leavers: () =>
+    require("../components/openshift/install/leavers") as typeof import("../components/openshift/install/leavers"),
   vms: () =>
     require("../components/machines/proxmox/actions") as typeof import("../components/machines/proxmox/actions"),
 };

@@ -30,6 +30,7 @@ export interface SiteStack {
   /** Not set before the first successful run, or after a destroy. */
   readonly record?: SiteRecord;
   readonly kubeconfig?: string;
+  readonly sshPrivateKey?: string;
 }
 
 export interface Stack extends SiteStack {
@@ -50,6 +51,7 @@ function siteOf(keys: Readonly<Record<string, unknown>>, { record, kubeconfig, s
     cluster: withVmLogins(cluster, sshPrivateKey),
     record: readRecord(record, "openshift" in cluster ? "openshift" : "kubernetes"),
     kubeconfig,
+    sshPrivateKey,
   };
 }
 
@@ -104,7 +106,7 @@ export async function withStack(
     options,
     (stack) =>
       "openshift" in stack.cluster
-        ? refuse("slipway:openshift", "this command is for Kubernetes", "Use oc")
+        ? refuse("slipway:openshift", "this command is for Kubernetes", "Use oc, or slipway unpack for a backup")
         : work(stack as Stack),
     outputs,
   );

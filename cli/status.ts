@@ -1,5 +1,7 @@
 import { healthOf, type Health, type HostHealth } from "../core/plan/health";
-import { lookAt, withStack, type StackOptions } from "./stack";
+import type { OpenShiftHealth } from "../core/plan/openshift-health";
+import { openshiftHealth } from "./openshift";
+import { lookAt, withSite, type Stack, type StackOptions } from "./stack";
 
 function table(rows: readonly (readonly string[])[]): string {
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
@@ -14,10 +16,15 @@ function table(rows: readonly (readonly string[])[]): string {
     .join("\n");
 }
 
+const stateOf = (node?: { readonly ready: boolean; readonly cordoned?: boolean | string }): string | undefined =>
+  node && `${node.ready ? "Ready" : "NotReady"}${node.cordoned ? ",cordoned" : ""}`;
+
+const verdict = (problems: readonly string[]): string =>
+  problems.length === 0 ? "The cluster is healthy." : ["The cluster is not healthy:", ...problems].join("\n  - ");
+
 function hostRow({ name, address, roles, reachable, node, versions, certificates }: HostHealth): string[] {
-  const state = node && `${node.ready ? "Ready" : "NotReady"}${node.cordoned ? ",cordoned" : ""}`;
   const firstEnd = Object.values(certificates).sort()[0]?.slice(0, 10);
-  const cells = [reachable ? state : "away", node?.version, versions.containerd, versions.etcd, firstEnd];
+  const cells = [reachable ? stateOf(node) : "away", node?.version, versions.containerd, versions.etcd, firstEnd];
   return [name, address, roles.join(","), ...cells.map((cell) => cell ?? "-")];
 }
 
@@ -34,14 +41,34 @@ function describe({ hosts, etcd, lastBackup, problems }: Health): string {
     ]),
     ...(members.length > 0 ? [table([["ETCD MEMBER", "ADDRESS", "STATE"], ...members])] : []),
     `Last backup: ${lastBackup ?? "none"}`,
-    problems.length === 0 ? "The cluster is healthy." : ["The cluster is not healthy:", ...problems].join("\n  - "),
+    verdict(problems),
+  ].join("\n\n");
+}
+
+function describeOpenShift({ version, hosts, operators, problems }: OpenShiftHealth): string {
+  const rows = hosts.map(({ name, address, roles, node }) => [
+    name,
+    address,
+    roles.join(","),
+    stateOf(node) ?? "-",
+    node?.version ?? "-",
+  ]);
+  const sound = operators.filter(({ available, degraded }) => available && !degraded);
+  return [
+    table([["HOST", "ADDRESS", "ROLES", "NODE", "KUBELET"], ...rows]),
+    ...(version ? [`OpenShift ${version}, with ${sound.length} of ${operators.length} operators healthy.`] : []),
+    verdict(problems),
   ].join("\n\n");
 }
 
 export async function status(options: StackOptions & { json?: boolean }): Promise<void> {
-  await withStack(options, async (stack) => {
-    const health = healthOf(stack.cluster, (await lookAt(stack)).inspections, Date.now());
-    console.log(options.json ? JSON.stringify(health, undefined, 2) : describe(health));
+  const show = <H extends { readonly healthy: boolean }>(health: H, inWords: (health: H) => string): void => {
+    console.log(options.json ? JSON.stringify(health, undefined, 2) : inWords(health));
     process.exitCode = health.healthy ? 0 : 1;
+  };
+  await withSite(options, async (stack) => {
+    const { cluster } = stack;
+    if ("openshift" in cluster) show(await openshiftHealth(cluster, stack), describeOpenShift);
+    else show(healthOf(cluster, (await lookAt(stack as Stack)).inspections, Date.now()), describe);
   });
 }

@@ -8,6 +8,7 @@ import { apiEndpointOf, noProxyOf } from "../components/openshift/install/render
 import { stackProblems } from "./checks";
 import { refuseIfAny, type OpenShiftCluster } from "../core/config";
 import { bastionOf, bootingAs, domainOf, fullName } from "../core/config/openshift";
+import { liveCluster } from "../core/inspect/openshift";
 import type { SiteRecord } from "../core/plan";
 import { bastionFindings, openshiftRecord, planOpenShift } from "../core/plan/openshift";
 import { vmActions } from "../core/plan/operation-actions";
@@ -38,11 +39,12 @@ export async function openshift(
   const { identity, clusterId, record: last, opts } = known;
   const sshKey = await identity.sshKey();
 
-  // 2. Ask Proxmox which VMs exist, inspect the bastion, plan, and say what the run will do.
+  // 2. Ask Proxmox which VMs exist, inspect the bastion and the cluster, plan, and say what the run will do.
   const machines = given.machines.provider === "proxmox" ? await proxmoxProvider(name, given, known) : undefined;
   const { cluster = given, absent = new Set<string>(), vms: vmPlan } = machines ?? {};
   const { inspections, routes } = await inspectHosts({ cluster, absent, vms: vmPlan }, last, context);
-  const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, now: Date.now() });
+  const live = last && (await liveCluster(cluster, inspections, routes));
+  const plan = planOpenShift({ cluster, clusterId, record: last, inspections, vms: vmPlan, live, now: Date.now() });
   warn([...(vmPlan?.warnings ?? []), ...plan.warnings]);
   const { stages, ...rest } = await openshiftActions(name, plan);
   announce(name, {
@@ -63,7 +65,7 @@ export async function openshift(
   );
   const bastion = new OpenShiftBastion(name, { hosts }, opts);
 
-  // 4. Boot the machines, wait for bootstrap, and let the nodes in.
+  // 4. Boot the machines, wait for bootstrap, let the nodes in, and set up logins and storage.
   const install = new OpenShiftInstall(name, { hosts, bastion, vms, sshKey }, opts);
 
   // 5. Move the routers, the registry and monitoring to the infra nodes.
@@ -81,6 +83,7 @@ export async function openshift(
             opts,
           ),
           infra: cluster.infra,
+          leavers: plan.leavers.map((leaver) => leaver.name),
           expected: {
             version: cluster.openshift.version,
             workers: bootingAs(cluster, "worker").map((host) => fullName(cluster, host)),
@@ -89,7 +92,9 @@ export async function openshift(
         opts,
       ).done
     : [];
-  const done = guardCommand(name, plan, [install.ready, ...moved], opts);
+
+  // 6. Drain the nodes that leave, now that their pods have somewhere to go.
+  const done = guardCommand(name, plan, [install.ready, ...moved, install.retire(moved)], opts);
 
   return {
     kubeconfig: pulumi.secret(install.kubeconfig),

@@ -1,19 +1,30 @@
-import { isPrivate, overlap, prefixLength } from "./addresses";
+import { contains, isAddress, isPrivate, isSubnet, overlap, prefixLength } from "./addresses";
 import { withRole, type Role } from "./cluster";
 import { OPENSHIFT_SIZES } from "./machines";
-import { bootingAs, fullName, ignitionOf, machinesOf, releaseMinor } from "./openshift";
+import {
+  bootingAs,
+  fullName,
+  hasOneControlPlane,
+  ignitionOf,
+  machinesOf,
+  plainWorkers,
+  releaseMinor,
+} from "./openshift";
+import { serviceProblems } from "./openshift-service-rules";
 import type { OpenShiftCluster } from "./openshift-settings";
 import type { Parsed } from "./parse";
 import { keyProblem as problem, type Problem } from "./problems";
 import { siteProblems } from "./site-rules";
+import { asAddressOrName } from "./values";
 
 type Rule = (cluster: OpenShiftCluster, parsed: Parsed) => Iterable<Problem>;
 
-const COUNTS: readonly [Role, number][] = [
-  ["bastion", 1],
-  ["bootstrap", 1],
-  ["control-plane", 3],
+const COUNTS: readonly [Role, readonly number[]][] = [
+  ["bastion", [1]],
+  ["bootstrap", [1]],
+  ["control-plane", [1, 3]],
 ];
+const SINGLE_NODE_SIZE = { cores: 8, memoryGiB: 16, diskGiB: 120 };
 /** Those that one host may have together. */
 const ROLE_PAIRS = ["control-plane,worker", "worker,infra"];
 const OVN_RANGES = ["100.64.0.0/16", "100.88.0.0/16", "169.254.0.0/17"];
@@ -26,11 +37,17 @@ const roles: Rule = function* (cluster, { keys, isBroken }) {
   if (isBroken("hosts") || cluster.hosts.length === 0) return;
   for (const [role, wanted] of COUNTS) {
     const { length } = withRole(cluster, role);
-    if (length !== wanted)
-      yield problem("hosts", `${length} hosts have the role ${role}`, `Give it to exactly ${wanted}`);
+    if (!wanted.includes(length))
+      yield problem("hosts", `${length} hosts have the role ${role}`, `Give it to exactly ${wanted.join(" or ")}`);
   }
   const { length } = bootingAs(cluster, "worker");
-  if (!cluster.openshift.mastersSchedulable && length < 2) {
+  if (!cluster.openshift.mastersSchedulable && hasOneControlPlane(cluster)) {
+    yield problem(
+      "openshift.mastersSchedulable",
+      "it is false, but a single control plane runs the router",
+      "Remove it",
+    );
+  } else if (!cluster.openshift.mastersSchedulable && length < 2) {
     const what = `it is false, but the routers need two nodes and only ${length} are workers`;
     yield problem("openshift.mastersSchedulable", what, "Add workers, or remove it");
   }
@@ -53,7 +70,7 @@ const names: Rule = function* (cluster) {
   }
 };
 
-const release: Rule = function* ({ openshift: { version, distribution, networkType, boot, bastion, ntpServers } }) {
+const release: Rule = function* ({ openshift: { version, distribution } }) {
   if (version !== "" && version.includes("okd") !== (distribution === "okd")) {
     const example = distribution === "okd" ? "4.20.0-okd-scos.9" : "4.20.2";
     yield problem(
@@ -61,12 +78,6 @@ const release: Rule = function* ({ openshift: { version, distribution, networkTy
       `${version} is no release of ${distribution}`,
       `Write it whole, as in ${example}`,
     );
-  }
-  if (networkType === "OpenShiftSDN" && releaseMinor(version) >= 15) {
-    yield problem("openshift.networkType", `${version} does not install OpenShiftSDN`, "Use OVNKubernetes");
-  }
-  if (ntpServers.length > 0 && (!bastion.dhcp || boot === "iso")) {
-    yield problem("openshift.ntpServers", "only the bastion's DHCP hands them out", "Remove them");
   }
 };
 
@@ -118,13 +129,6 @@ const machines: Rule = function* (cluster, { keys, isBroken }) {
       yield problem(`hosts.${name}.macAddress`, `${holder} has ${macAddress} too`, "Give each host its own");
     holders.set(macAddress, name);
   }
-  if (openshift.boot === "iso" && machinesOf(cluster).some(({ vm }) => vm)) {
-    yield problem(
-      "openshift.boot",
-      "it is iso, but Slipway's VMs boot from the network",
-      "Use network, or your own machines",
-    );
-  }
   if (keys.machines.provider === "lab") {
     yield problem("machines.provider", "it is lab, where OpenShift cannot run", "Use proxmox or existing");
   }
@@ -132,19 +136,53 @@ const machines: Rule = function* (cluster, { keys, isBroken }) {
     if (downloads[key])
       yield problem(`downloads.${key}`, "it is for Kubernetes", "Use downloads.mirror and openshift.mirrors");
   }
+  for (const [key, address] of Object.entries(openshift.balancer ?? {})) {
+    const holder = machinesOf(cluster).find((host) => host.address === address);
+    if (holder) yield problem(`openshift.balancer.${key}`, `${address} is ${holder.name}'s`, "Give the balancer's own");
+  }
   if (downloads.proxy?.startsWith("https:")) {
     yield problem("downloads.proxy", "OpenShift takes only an http:// proxy", "Give its http:// URL");
   }
 };
 
 export function openshiftProblems(cluster: OpenShiftCluster, parsed: Parsed): Problem[] {
-  const own = [roles, names, release, ranges, machines].flatMap((rule) => [...rule(cluster, parsed)]);
-  return [...siteProblems(cluster, parsed.isBroken), ...own];
+  const rules = [roles, names, release, ranges, machines, serviceProblems];
+  return [...siteProblems(cluster, parsed.isBroken), ...rules.flatMap((rule) => [...rule(cluster, parsed)])];
+}
+
+/** What the installer would refuse. A cluster that is installed already may have come by these settings since. */
+export function* installProblems({ openshift, downloads: { proxy, noProxy } }: OpenShiftCluster): Iterable<Problem> {
+  const { networkType, version } = openshift;
+  if (networkType === "OpenShiftSDN" && releaseMinor(version) >= 15)
+    yield problem("openshift.networkType", `${version} does not install OpenShiftSDN`, "Use OVNKubernetes");
+  if (proxy === undefined) return;
+  const host = URL.canParse(proxy) ? new URL(proxy).hostname : "";
+  for (const key of ["clusterNetwork", "serviceNetwork"] as const) {
+    if (isAddress(host) && contains(openshift[key], host))
+      yield problem(`openshift.${key}`, `${openshift[key]} holds the proxy's address ${host}`, "Move it");
+  }
+  for (const entry of noProxy) {
+    if (isSubnet(entry) || asAddressOrName(entry.replace(/^\./, "")) !== undefined) continue;
+    const fix = "Use addresses, ranges and domains, with .example.com for *.example.com";
+    yield problem("downloads.noProxy", `OpenShift's installer does not take ${entry}`, fix);
+  }
+}
+
+function* placement(cluster: OpenShiftCluster): Iterable<Problem> {
+  if (cluster.infra?.nodes.length === 1)
+    yield problem("hosts", "one infra node carries the only router, and monitoring is not moved", "Use two or more");
+  if (!cluster.openshift.mastersSchedulable && plainWorkers(cluster).length === 0) {
+    const what = "it is false and every worker is an infra node, so no node takes your workloads";
+    yield problem("openshift.mastersSchedulable", what, "Add a worker, or remove it");
+  }
 }
 
 export function openshiftWarnings(cluster: OpenShiftCluster): Problem[] {
   const sizes = machinesOf(cluster).flatMap((host) => {
-    const least = OPENSHIFT_SIZES[ignitionOf(host) === "worker" ? "worker" : "control-plane"];
+    const isAlone = ignitionOf(host) === "master" && hasOneControlPlane(cluster);
+    const least = isAlone
+      ? SINGLE_NODE_SIZE
+      : OPENSHIFT_SIZES[ignitionOf(host) === "worker" ? "worker" : "control-plane"];
     return (["cores", "memoryGiB", "diskGiB"] as const)
       .filter((key) => host.vm && least && host.vm[key] < least[key])
       .map((key) =>
@@ -155,6 +193,5 @@ export function openshiftWarnings(cluster: OpenShiftCluster): Problem[] {
         ),
       );
   });
-  const lone = cluster.infra?.nodes.length === 1;
-  return [...sizes, ...(lone ? [problem("hosts", "one infra node carries the only router", "Use two or more")] : [])];
+  return [...sizes, ...placement(cluster)];
 }

@@ -8,6 +8,23 @@ export interface Infra {
   readonly timeoutMinutes: number;
 }
 
+export type Oidc = Readonly<{
+  name: string;
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  ca?: string;
+  usernameClaim: string;
+  groupsClaim?: string;
+}>;
+
+export interface RegistryStorage {
+  readonly nfs?: { readonly server: string; readonly path: string };
+  readonly storageClass?: string;
+  readonly emptyDir: boolean;
+  readonly sizeGiB: number;
+}
+
 export interface OpenShift {
   readonly distribution: "okd" | "ocp";
   readonly version: string;
@@ -25,6 +42,13 @@ export interface OpenShift {
   readonly boot: "network" | "iso";
   readonly kernelArguments: readonly string[];
   readonly ntpServers: readonly string[];
+  /** The text of each object. */
+  readonly manifests: readonly string[];
+  readonly identity: { readonly htpasswd?: string; readonly oidc?: Oidc; readonly admins: readonly string[] };
+  readonly ingress?: { readonly cert?: string; readonly key?: string };
+  readonly imageRegistry?: RegistryStorage;
+  /** The addresses of the user's own, in place of the bastion's HAProxy. */
+  readonly balancer?: { readonly api?: string; readonly ingress?: string };
   readonly bastion: { readonly dns: boolean; readonly dhcp: boolean };
   readonly timeoutMinutes: number;
 }

@@ -2,6 +2,8 @@
 import { z } from "zod";
 import { withRole, type Host, type Site } from "./cluster";
 import { certificates, textOrFile } from "./files";
+import { manifests } from "./openshift-manifests";
+import { serviceSchemas } from "./openshift-services";
 import type { Infra, OpenShiftCluster } from "./openshift-settings";
 import { named, section } from "./sections";
 import * as is from "./values";
@@ -42,6 +44,8 @@ const publicKey = is.scalar("Use a public key, as in ssh-ed25519 AAAA...", (text
   /^(ssh-\w+|ecdsa-sha2-\w+)\s+(AAAA[\w+/=]+)(?:\s|$)/.exec(text)?.slice(1).join(" "),
 );
 
+const balancerAddress = is.scalar("Use an IPv4 address, as in 10.0.0.5", (text) => is.address.safeParse(text).data);
+
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The keys' types are inferred from it.
 export function openshiftSchema(directory: string) {
   return section({
@@ -62,7 +66,10 @@ export function openshiftSchema(directory: string) {
     kernelArguments: is
       .list(is.matching(/^\w[\w.,:=/+-]*$/, "Give one argument per item, as in console=ttyS0,115200"))
       .default([]),
-    ntpServers: is.list(is.address).default([]),
+    ntpServers: is.list(is.addressOrName).default([]),
+    manifests: manifests(directory).default([]),
+    ...serviceSchemas(directory),
+    balancer: section({ api: balancerAddress.optional(), ingress: balancerAddress.optional() }).optional(),
     bastion: section({ dns: is.yesOrNo.default(true), dhcp: is.yesOrNo.default(true) }).prefault({}),
     timeoutMinutes: is.whole(1, 1440).default(90),
   });
@@ -86,6 +93,12 @@ export const fullName = (cluster: OpenShiftCluster, { name }: Pick<Host, "name">
 
 export const bastionOf = (site: Site): Host => withRole(site, "bastion")[0] as Host;
 
+/** Where the API's names and `*.apps` point. */
+export function balancerOf(cluster: OpenShiftCluster): { api: string; ingress: string } {
+  const { api = bastionOf(cluster).address, ingress = api } = cluster.openshift.balancer ?? {};
+  return { api, ingress };
+}
+
 /** The machines that run CoreOS. */
 export const machinesOf = ({ hosts }: Site): Host[] => hosts.filter(({ roles }) => !roles.includes("bastion"));
 
@@ -96,6 +109,12 @@ export function ignitionOf({ roles }: Pick<Host, "roles">): "bootstrap" | "maste
 export function bootingAs(site: Site, ...kinds: ReturnType<typeof ignitionOf>[]): Host[] {
   return machinesOf(site).filter((host) => kinds.includes(ignitionOf(host)));
 }
+
+/** Infra nodes are tainted, so only these take the user's workloads. */
+export const plainWorkers = (site: Site): Host[] =>
+  bootingAs(site, "worker").filter(({ roles }) => !roles.includes("infra"));
+
+export const hasOneControlPlane = (site: Site): boolean => bootingAs(site, "master").length === 1;
 
 export function resolveOpenShift(
   keys: Keys,
@@ -112,7 +131,9 @@ export function resolveOpenShift(
   if (pullSecret === "") missing("openshift.pullSecret", "Give the one of your Red Hat account");
   const mastersSchedulable =
     keys.mastersSchedulable ??
-    (bootingAs(site, "worker").length < 2 || bootingAs(site, "master").some(({ roles }) => roles.includes("worker")));
+    (plainWorkers(site).length < 2 ||
+      hasOneControlPlane(site) ||
+      bootingAs(site, "master").some(({ roles }) => roles.includes("worker")));
   const cluster = {
     ...site,
     openshift: { ...keys, distribution, version, name, baseDomain, pullSecret, mastersSchedulable },

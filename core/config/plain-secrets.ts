@@ -21,6 +21,9 @@ const CREDENTIALS: readonly (readonly [key: string, telltale: RegExp])[] = [
   ["etcd.external.key", /-----BEGIN/],
   ["pki.*.key", /-----BEGIN/],
   ["openshift.pullSecret", /^\s*\{/],
+  ["openshift.identity.htpasswd", /:/],
+  ["openshift.identity.oidc.clientSecret", ALWAYS],
+  ["openshift.ingress.key", /-----BEGIN/],
   // The variables of an exec plugin may hold a key too.
   ["externalCluster.kubeconfig", /\b(token|password|client-key-data|client-secret|env)["']?\s*:\s*(?!null)\S/],
 ];

@@ -43,9 +43,9 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
   ]);
 }
 
-export function bastionListeners({ openshift: { bastion, boot } }: OpenShiftCluster): Listener[] {
+export function bastionListeners({ openshift: { bastion, boot, balancer } }: OpenShiftCluster): Listener[] {
   return applying([
-    ...[6443, 22623, 80, 443].map((port): Row => [true, "haproxy", port, true]),
+    ...[6443, 22623, 80, 443].map((port): Row => [balancer === undefined, "haproxy", port, true]),
     [true, "httpd", WEB_PORT, true],
     [bastion.dns, "dnsmasq", 53, true],
     [bastion.dns, "dnsmasq", 53, true, "udp"],

@@ -12,6 +12,8 @@ const SECRET_NAMES = new Set([
   "proxy",
   "apiToken",
   "pullSecret",
+  "htpasswd",
+  "clientSecret",
   "kubeconfig",
 ]);
 const USERS_OWN_KEYS = new Set([
@@ -42,6 +44,8 @@ export function staysEncrypted(path: Path): boolean {
 }
 
 export function masked(value: unknown, path: Path = []): unknown {
+  // The stack file has only the paths of these, but the cluster has their text, which may be that of a Secret.
+  if (path.length === 3 && path[0] === "openshift" && path[1] === "manifests") return SECRET;
   if (Array.isArray(value)) return value.map((item, index) => masked(item, [...path, index]));
   if (typeof value === "object" && value !== null) {
     return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, masked(item, [...path, name])]));

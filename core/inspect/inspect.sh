@@ -170,7 +170,9 @@ programs() {
   (cd "$state/cache" && grep -H . -- *.sum) | sed 's/\.sum:/ /; s/^/@slipway download /'
   (cd "$state/owned" && grep -H '^unit .*\.service$' -- *) | sed 's/:unit / /; s/^/@slipway unit /'
   mapfile -t units < <(sed -n 's/^unit //p' <<<"$owned")
-  TZ=UTC systemctl show --timestamp=us+utc -p Id -p SubState -p InactiveExitTimestamp "${units[@]}" |
+  local asked=(-p Id -p SubState -p InactiveExitTimestamp "${units[@]}")
+  # The systemctl of a RHEL 8 bastion has no --timestamp.
+  { TZ=UTC systemctl show --timestamp=us+utc "${asked[@]}" || TZ=UTC systemctl show "${asked[@]}"; } |
     awk -v RS= -F '[=\n]' '{ for (i = 1; i < NF; i += 2) of[$i] = $(i + 1) }
       of["SubState"] ~ /^(running|exited|start)$/ { print "@slipway started", of["Id"], of["InactiveExitTimestamp"] }'
   systemd-detect-virt --container --quiet && fact container

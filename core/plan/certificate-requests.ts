@@ -18,6 +18,11 @@ export interface ExpectedNode {
   readonly address: string;
 }
 
+export interface RegisteredNode {
+  readonly metadata: { readonly name: string };
+  readonly status?: { readonly conditions?: readonly { readonly type: string; readonly status: string }[] };
+}
+
 export const CLIENT_SIGNER = "kubernetes.io/kube-apiserver-client-kubelet";
 export const SERVING_SIGNER = "kubernetes.io/kubelet-serving";
 const BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
@@ -38,14 +43,18 @@ async function read(base64: string): Promise<{ subject: string[]; names: string[
   }
 }
 
-/**
- * Gives the reason not to approve it, if there is one.
- * @param registered The names of the Nodes that exist.
- */
+export const isPending = ({ spec, status }: CertificateRequest): boolean =>
+  !status?.conditions?.length && [CLIENT_SIGNER, SERVING_SIGNER].includes(spec.signerName);
+
+/** Its kubelet has stopped reporting, as one does whose certificate has expired. */
+const isSilent = ({ status }: RegisteredNode): boolean =>
+  status?.conditions?.some(({ type, status }) => type === "Ready" && status === "Unknown") ?? false;
+
+/** Gives the reason not to approve it, if there is one. */
 export async function objectionTo(
   { spec }: CertificateRequest,
   expected: readonly ExpectedNode[],
-  registered: readonly string[],
+  registered: readonly RegisteredNode[],
 ): Promise<string | undefined> {
   const request = await read(spec.request);
   if (request === undefined) return "it cannot be read, or its signature is wrong";
@@ -65,8 +74,22 @@ export async function objectionTo(
     ...request.names.filter((name) => !names.includes(name)),
   ];
   if (surplus.length > 0) return `it also asks for ${JSON.stringify(surplus)}`;
+  const found = registered.find(({ metadata }) => metadata.name === node.name);
+  if (!isClient) return found ? undefined : `the Node ${node.name} does not exist`;
   // Every node can read the bootstrapper's token, and could take a running node's place with it.
-  if (isClient === registered.includes(node.name))
-    return `the Node ${node.name} ${isClient ? "exists already" : "does not exist"}`;
-  return undefined;
+  return found && !isSilent(found) ? `the Node ${node.name} exists already, and its kubelet reports` : undefined;
+}
+
+/** Those of the expected nodes that have a pending request which may be approved. */
+export async function nodesThatAsk<Node extends ExpectedNode>(
+  requests: readonly CertificateRequest[],
+  expected: readonly Node[],
+  registered: readonly RegisteredNode[],
+): Promise<Node[]> {
+  const objections = await Promise.all(
+    expected.map((node) =>
+      Promise.all(requests.filter(isPending).map((each) => objectionTo(each, [node], registered))),
+    ),
+  );
+  return expected.filter((_, index) => objections[index]?.includes(undefined));
 }

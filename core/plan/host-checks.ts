@@ -13,19 +13,19 @@ type Finding = readonly [weight: Weight, what: string, fix: string];
 const OLDEST_RELEASE: Readonly<Record<string, string>> = { debian: "12.0.0", ubuntu: "22.4.0", rhel: "9.0.0" };
 const SUPPORTED = "Use Debian 12 or later, Ubuntu 22.04 or later, or the RHEL 9 family";
 
-function* system({ os, architecture, systemd }: Facts): Iterable<Finding> {
+function* system({ os, architecture, systemd }: Facts, releases = OLDEST_RELEASE, fix = SUPPORTED): Iterable<Finding> {
   const family = os.like.includes("rhel") ? "rhel" : os.id;
-  const oldest = OLDEST_RELEASE[family];
+  const oldest = releases[family];
   const release = coerce(os.version, { loose: true });
   const name = `${os.id} ${os.version}`.trim();
   if (oldest !== undefined && release !== null) {
-    if (!gte(release, oldest)) yield ["unfit", `it runs ${name}, which is too old`, SUPPORTED];
+    if (!gte(release, oldest)) yield ["unfit", `it runs ${name}, which is too old`, fix];
   } else if ([os.id, ...os.like].some((id) => ["debian", "ubuntu", "fedora"].includes(id))) {
-    yield ["warning", `it runs ${name}, which Slipway treats like its parent system`, SUPPORTED];
-  } else yield ["unfit", `it runs ${name}, which Slipway does not support`, SUPPORTED];
+    yield ["warning", `it runs ${name}, which Slipway treats like its parent system`, fix];
+  } else yield ["unfit", `it runs ${name}, which Slipway does not support`, fix];
   if (!["x86_64", "aarch64"].includes(architecture))
     yield ["fault", `its architecture is ${architecture}`, "Use amd64 or arm64"];
-  if (!systemd) yield ["fault", "it was not booted with systemd", SUPPORTED];
+  if (!systemd) yield ["fault", "it was not booted with systemd", fix];
 }
 
 function* size(host: Host, { cpus, memoryMiB }: Facts): Iterable<Finding> {
@@ -181,6 +181,8 @@ export function ailmentsOf(host: Host, facts: Facts): Problem[] {
 }
 
 const BASTION_DISK_MIB = 6144;
+/** A bastion runs no Kubernetes, so it may be older than a node. Before 8.6, RHEL's jq is too old. */
+const OLDEST_BASTION = { ...OLDEST_RELEASE, rhel: "8.6.0" };
 
 function* bastion({ architecture, freeDiskMiB }: Facts): Iterable<Finding> {
   if (architecture === "aarch64") yield ["fault", "it is arm64", "Use an amd64 host, as for OpenShift's machines"];
@@ -198,7 +200,7 @@ export function checkBastion(cluster: OpenShiftCluster, host: Host, facts: Facts
   return weigh(
     host,
     facts.begunSteps.includes("tools"),
-    system(facts),
+    system(facts, OLDEST_BASTION, SUPPORTED.replace("RHEL 9 family", "RHEL family from 8.6")),
     bastion(facts),
     clock(facts),
     taken,

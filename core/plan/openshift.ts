@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { refuseIfAny, withRole, type Host, type OpenShiftCluster, type Problem } from "../config";
-import { bastionOf, bootingAs, fullName, machinesOf } from "../config/openshift";
-import { openshiftWarnings } from "../config/openshift-rules";
+import { bastionOf, bootingAs, fullName, hasOneControlPlane, machinesOf } from "../config/openshift";
+import { installProblems, openshiftWarnings } from "../config/openshift-rules";
 import type { SitePlan } from ".";
 import { providerChanges, nodeChanges } from "./changes";
 import { factsOf, type BastionFacts, type Inspection, type Inspections } from "./facts";
 import { checkBastion, type Findings } from "./host-checks";
+import type { LiveCluster } from "./openshift-health";
+import { installWarnings, versionFindings } from "./openshift-checks";
 import { ownershipProblem } from "./ownership";
 import { type HostKeys, RECORD_FORMAT, type SiteRecord } from "./record";
 import { idleConfirmations, unconfirmedRemovals, type Removal } from "./removals";
@@ -26,6 +28,8 @@ export interface OpenShiftPlan extends SitePlan {
   /** What the record knows and a rebuilt bastion does not: the installed machines, and that bootstrap is over. */
   readonly forgotten: readonly string[];
   readonly joiners: readonly string[];
+  /** The hosts that joined earlier, and whose kubelets now wait for a certificate. */
+  readonly renewers: readonly string[];
   readonly leavers: readonly { readonly name: string; readonly address: string; readonly isVm: boolean }[];
 }
 
@@ -35,6 +39,8 @@ export interface OpenShiftPlanInput {
   readonly record?: SiteRecord;
   readonly inspections: Inspections;
   readonly vms?: VmPlan;
+  /** Not set while the API does not answer. */
+  readonly live?: LiveCluster;
   readonly now: number;
 }
 
@@ -61,11 +67,16 @@ function fixedSettings({ openshift, machines, network }: OpenShiftCluster): Reco
 /** By stack key, all that goes into the Ignition files. Those that may hold a secret are digests. */
 export function installSettings(cluster: OpenShiftCluster, clusterId: string): Record<string, string> {
   const { openshift, downloads } = cluster;
+  const { manifests, ntpServers } = openshift;
   const keys = ["pullSecret", "sshKeys", "mirrors", "ca", "mastersSchedulable"] as const;
   return {
     ...fixedSettings(cluster),
     ...Object.fromEntries(keys.map((key) => [`openshift.${key}`, digest(clusterId, openshift[key])])),
     "downloads.proxy": digest(clusterId, downloads.proxy, downloads.noProxy),
+    // These are left out while they are not set, so that the record of a cluster that never had them stays as it is.
+    ...(manifests.length > 0 && { "openshift.manifests": digest(clusterId, manifests) }),
+    ...(ntpServers.length > 0 && { "openshift.ntpServers": digest(clusterId, ntpServers) }),
+    ...(hasOneControlPlane(cluster) && { hosts: "one control plane" }),
   };
 }
 
@@ -79,16 +90,19 @@ export function bastionFindings(cluster: OpenShiftCluster, clusterId: string, in
   return foreign ? { faults: [foreign], warnings: [] } : checkBastion(cluster, host, inspection.facts);
 }
 
-function settingFindings({ cluster, clusterId }: OpenShiftPlanInput, immutable: SiteRecord["settings"]): Findings {
+function settingFindings(input: OpenShiftPlanInput, immutable?: SiteRecord["settings"]): Findings {
+  const { cluster, clusterId, record } = input;
   const findings: Findings = { faults: [], warnings: [] };
-  for (const [key, wanted] of Object.entries(installSettings(cluster, clusterId))) {
-    const [where, was] = [`slipway:${key}`, immutable[key] ?? wanted];
-    if (was === wanted) continue;
-    if (key in fixedSettings(cluster)) {
-      const other =
-        key === "openshift.version" ? "and update the cluster with oc adm upgrade" : "or build a new cluster";
-      const what = `it is ${wanted}, but the cluster was installed with ${was}`;
-      findings.faults.push({ where, what, fix: `Put the old value back, ${other}` });
+  if (immutable === undefined) return { ...findings, faults: [...installProblems(cluster)] };
+  const now = installSettings(cluster, clusterId);
+  for (const key of Object.keys({ ...now, ...immutable })) {
+    const [where, was, wanted] = [`slipway:${key}`, immutable[key], now[key]];
+    // A finished install has its own checks of these two.
+    if (was === wanted || (record && ["openshift.version", "hosts"].includes(key))) continue;
+    if (key in fixedSettings(cluster) || key === "hosts") {
+      const usual = "three control planes";
+      const what = `it is ${wanted ?? usual}, but the cluster was installed with ${was ?? usual}`;
+      findings.faults.push({ where, what, fix: "Put the old value back, or build a new cluster" });
     } else
       findings.warnings.push({ where, what: "only an install takes it", fix: "Change it in the cluster too, with oc" });
   }
@@ -138,8 +152,12 @@ function* unfinishedInstall({ cluster, vms, now }: OpenShiftPlanInput, facts: Ba
   }
 }
 
-function replacedMasters(masters: readonly Host[]): Findings {
+function replacedMasters(cluster: OpenShiftCluster, masters: readonly Host[]): Findings {
   const where = masters.map(({ name }) => name).join(", ");
+  if (masters.length > 0 && hasOneControlPlane(cluster)) {
+    const what = "the only control plane is a new machine, so etcd is lost";
+    return { faults: [{ where, what, fix: "Put the old machine back, or destroy the stack" }], warnings: [] };
+  }
   if (masters.length > 1) {
     const fix = "Follow OpenShift's disaster recovery with one new machine at a time, or destroy the stack";
     return {
@@ -153,7 +171,7 @@ function replacedMasters(masters: readonly Host[]): Findings {
 
 /** Decides what a run may do. Throws a `Refusal` with every reason at once. */
 export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
-  const { cluster, clusterId, record, inspections, vms, now } = input;
+  const { cluster, clusterId, record, inspections, vms, live, now } = input;
   const bastion = bastionOf(cluster).name;
   const facts = factsOf(inspections, bastion)?.bastion ?? {
     installed: [],
@@ -175,8 +193,12 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
 
   const findings = [
     bastionFindings(cluster, clusterId, inspections.get(bastion)),
-    settingFindings(input, immutable ?? {}),
-    replacedMasters(bootingAs(cluster, "master").filter((host) => record?.nodes[host.name] && isNew(host))),
+    settingFindings(input, immutable),
+    versionFindings(cluster, record, live),
+    replacedMasters(
+      cluster,
+      bootingAs(cluster, "master").filter((host) => record?.nodes[host.name] && isNew(host)),
+    ),
   ];
   const isBastionAway = inspections.get(bastion)?.state === "unreachable";
   refuseIfAny([
@@ -201,11 +223,15 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
       ...recorded.filter((machine) => !facts.installed.includes(machine)),
     ],
     joiners: nodes.filter(isNew).map(({ name }) => name),
+    renewers: nodes
+      .filter((host) => !isNew(host) && live?.asking.includes(fullName(cluster, host)))
+      .map(({ name }) => name),
     leavers: Object.entries(record?.nodes ?? {})
       .filter(([name]) => !cluster.hosts.some((host) => host.name === name))
       .map(([name, { address, vm }]) => ({ name: fullName(cluster, { name }), address, isVm: vm !== undefined })),
     warnings: [
       ...openshiftWarnings(cluster),
+      ...installWarnings(cluster, record ? nodes.filter(isNew) : machinesOf(cluster), record === undefined),
       ...idleConfirmations(cluster, removalOf(input)),
       ...findings.flatMap(({ warnings }) => warnings),
     ],

@@ -41,7 +41,7 @@ const CONTROL_PLANE = [
   ...["control-plane", "static-pods", "dry-start", "prompt", "register-nodes", "join"],
   ...["approve", "approver", "approve-joiners", "calico", "dns"],
 ];
-const BASTION = ["tools", "dnsmasq", "records", "balancer", "web", "ignition", "credentials"];
+const BASTION = ["bastion", "tools", "dnsmasq", "records", "balancer", "web", "ignition", "credentials", "configure"];
 
 export function scriptText(name: string): string {
   const text = texts.get(name);

@@ -77,3 +77,10 @@ export function openshiftRelease({ distribution, version }, okdRepository = "okd
     sums: listOfSums("sha256sum.txt"),
   };
 }
+
+/** From 4.16 one of the files beside the usual `oc` is a build for RHEL 8. Packing it takes time, so it is asked for. */
+export function withRhel8Client(release) {
+  const file = release.file.replace("client-linux-", "client-linux-amd64-rhel8-");
+  const beside = release.beside.filter((name) => !file.endsWith(name));
+  return { ...release, beside, siblings: [...release.siblings, { file, content: release.content }] };
+}

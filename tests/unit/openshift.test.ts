@@ -49,7 +49,7 @@ test.each([
   expect(config[mirrorKey]).toEqual([{ source: "a.example.com/release", mirrors: ["b.example.com/release"] }]);
   expect(config.additionalTrustBundlePolicy).toBe(policy);
   expect(config.proxy.noProxy).toBe(".prod.example.com,10.0.0.0/24");
-  expect(config.compute).toEqual([{ name: "worker", replicas: 0 }]);
+  expect(config.compute).toEqual([{ name: "worker", replicas: 0, platform: {} }]);
 });
 
 test.each([
@@ -122,17 +122,28 @@ describe("a certificate request", () => {
     },
   };
 
+  const nodeThatIs = (status) => [
+    { metadata: { name: NODE.name }, status: { conditions: [{ type: "Ready", status }] } },
+  ];
+
   test.each([
     ["of a new node", client, [], undefined],
-    ["to serve", serving, [NODE.name], undefined],
-    ["for a node that runs", client, [NODE.name], expect.stringContaining("exists already")],
+    ["to serve", serving, nodeThatIs("True"), undefined],
+    ["for a node that runs", client, nodeThatIs("True"), expect.stringContaining("exists already")],
+    ["for a node that runs and is not Ready", client, nodeThatIs("False"), expect.stringContaining("exists already")],
+    ["for a node whose kubelet has gone silent", client, nodeThatIs("Unknown"), undefined],
     [
       "for another group",
       { ...client, request: requestFor("system:masters") },
       [],
       expect.stringContaining("is no node"),
     ],
-    ["for another use", { ...serving, usages: ["client auth"] }, [NODE.name], expect.stringContaining("also asks")],
+    [
+      "for another use",
+      { ...serving, usages: ["client auth"] },
+      nodeThatIs("True"),
+      expect.stringContaining("also asks"),
+    ],
     ["that is no request", { ...client, request: "AAAA" }, [], expect.stringContaining("cannot be read")],
   ])("%s is judged right", async (_, spec, registered, objection) => {
     expect(await objectionTo({ metadata: { name: "csr" }, spec }, [NODE], registered)).toEqual(objection);

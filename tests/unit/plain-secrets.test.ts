@@ -22,6 +22,9 @@ test.each([
   ["pki.frontProxyCa.key", PEM],
   ["openshift.pullSecret", ' {"auths":{}}'],
   ["openshift.pullSecret", { auths: {} }],
+  ["openshift.identity.htpasswd", "ada:$2y$05$x"],
+  ["openshift.identity.oidc.clientSecret", "x"],
+  ["openshift.ingress.key", PEM],
   ["externalCluster.kubeconfig", "users:\n- user:\n    token: x\n"],
   ["externalCluster.kubeconfig", '{"users":[{"user":{"client-key-data":"x"}}]}'],
 ])("%s is a plain secret, and may be a secure value instead (%#)", (key, value) => {

@@ -66,7 +66,7 @@ test("the resources of OpenShift keep their names", async () => {
   const names = await namesIn(async () => {
     const hosts = new ClaimedHosts("cluster", { plan, routes: routesTo(cluster.hosts.slice(0, 1)), noProxy: "" });
     const sshKey = await new ClusterIdentity("cluster").sshKey();
-    new OpenShiftInstall("cluster", { hosts, sshKey, bastion: new OpenShiftBastion("cluster", { hosts }) });
+    new OpenShiftInstall("cluster", { hosts, sshKey, bastion: new OpenShiftBastion("cluster", { hosts }) }).retire([]);
     await hosts.staged;
   });
   expect(names.join("\n")).toMatchSnapshot();

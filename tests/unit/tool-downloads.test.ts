@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { readFileSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { openshiftArtifacts } from "../../components/openshift/bastion/tools";
+import { toolArtifacts } from "../../components/openshift/bastion/tools";
 import { downloadSettings } from "../../core/supply/artifacts";
 import { download, throughMirror } from "../../core/supply/download";
 import { RELEASES } from "../../lab/supply/releases";
@@ -91,7 +91,7 @@ test.each([
   ["okd", "4.20.0-okd-scos.6", "okd"],
 ])("a bastion installs the tools of %s %s", async (distribution, version, repository) => {
   await mirror.publish(releases.openshiftRelease({ distribution, version }, repository));
-  const artifacts = openshiftArtifacts({ openshift: { distribution, version } });
+  const artifacts = toolArtifacts({ openshift: { distribution, version } });
   const { home, said } = await mirror.onHost("install_downloads", downloadSettings(clusterOf(), artifacts));
   expect(said).toBe("");
   expectPrograms(join(home, "usr/local/bin"), ["oc", "openshift-install"]);

@@ -1,15 +1,16 @@
-import type { Host } from "../../../core/config";
+import type { Host, OpenShiftCluster } from "../../../core/config";
 import { bootingAs, machinesOf } from "../../../core/config/openshift";
 import type { OpenShiftPlan } from "../../../core/plan/openshift";
 import type { StepSpec } from "../../../core/steps/spec";
 import { serviceFile } from "../../../core/steps/systemd";
+import { untilDrained } from "./leavers";
 
 const CONFIG = "/etc/haproxy/slipway.cfg";
 
 const COMMON = `global
   user haproxy
   maxconn 8000
-  log stdout format raw daemon notice
+  log /dev/log daemon notice
 
 defaults
   mode tcp
@@ -23,14 +24,17 @@ defaults
   timeout client-fin 30s
 `;
 
+/** The script drops the marked lines once bootstrap is complete. */
+const marked = ({ roles }: Host, line: string): string =>
+  roles.includes("bootstrap") ? `${line} # until bootstrapped` : line;
+
 function listen(name: string, port: number, options: readonly string[], servers: readonly Host[]): string {
-  // The script drops the marked lines once bootstrap is complete.
-  const server = ({ name, address, roles }: Host): string =>
-    `server ${name} ${address}:${port}${roles.includes("bootstrap") ? " backup # until bootstrapped" : ""}`;
+  const server = (host: Host): string =>
+    marked(host, `server ${host.name} ${host.address}:${port}${host.roles.includes("bootstrap") ? " backup" : ""}`);
   return `\nlisten ${name}\n${[`bind *:${port}`, ...options, ...servers.map(server)].map((line) => `  ${line}\n`).join("")}`;
 }
 
-export function balancerStep({ cluster, forgotten }: OpenShiftPlan): StepSpec {
+function config(cluster: OpenShiftCluster): string {
   const controlPlanes = bootingAs(cluster, "bootstrap", "master");
   // Routers use their node's own ports, so the checks find them wherever they move.
   const nodes = bootingAs(cluster, "master", "worker");
@@ -42,27 +46,33 @@ export function balancerStep({ cluster, forgotten }: OpenShiftPlan): StepSpec {
   ];
   // This port hands out a new node's credentials to whoever asks.
   const onlyMachines = [
-    ...machinesOf(cluster).map(({ address }) => `acl machine src ${address}`),
+    ...machinesOf(cluster).map((host) => marked(host, `acl machine src ${host.address}`)),
     "tcp-request connection reject unless machine",
   ];
-  const content = [
+  // Only with this kind of hash does a retry go to another router.
+  const routers = ["balance source", "hash-type consistent", plain];
+  return [
     COMMON,
     listen("api", 6443, api, controlPlanes),
     listen("machine-config", 22623, [...onlyMachines, plain], controlPlanes),
-    listen("http", 80, ["balance source", plain], nodes),
-    listen("https", 443, ["balance source", plain], nodes),
+    listen("http", 80, routers, nodes),
+    listen("https", 443, routers, nodes),
   ].join("");
+}
+
+/** With a balancer of the user's own the step has no files, and so takes away what it made before. */
+export function balancerStep(plan: OpenShiftPlan): StepSpec {
+  const { cluster, forgotten } = plan;
   const unit = serviceFile({
     name: "slipway-haproxy",
     description: "Balancer for OpenShift",
     command: ["/usr/sbin/haproxy", "-Ws", "-f", CONFIG],
     service: ["Type=notify", "KillMode=mixed", "SuccessExitStatus=143", "ExecReload=/bin/kill -USR2 $MAINPID"],
   });
-  const isForgotten = forgotten.includes("bootstrapped");
+  const thisRun = [...forgotten.filter((each) => each === "bootstrapped"), ...untilDrained(plan)];
   return {
-    name: "balancer",
+    ...{ name: "balancer", thisRun, again: thisRun.length > 0 },
     settings: { reloaded: CONFIG },
-    files: [{ path: CONFIG, content }, unit],
-    ...(isForgotten && { again: true, thisRun: "bootstrapped" }),
+    files: cluster.openshift.balancer ? [] : [{ path: CONFIG, content: config(cluster) }, unit],
   };
 }

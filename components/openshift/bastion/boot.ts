@@ -10,27 +10,38 @@ export function nameServersOf(cluster: OpenShiftCluster): readonly string[] {
   return cluster.openshift.bastion.dns ? [bastionOf(cluster).address] : cluster.network.dns;
 }
 
-/** No kernel argument carries a hash. From 4.10 the live system takes a config of its own, which can. */
-export const checksIgnition = ({ openshift }: OpenShiftCluster): boolean => releaseMinor(openshift.version) >= 10;
+export const hyphenated = ({ macAddress = "" }: Host): string => macAddress.toLowerCase().replaceAll(":", "-");
 
 function networkArguments(cluster: OpenShiftCluster, host: Host): string[] {
   const { boot, bastion } = cluster.openshift;
   const { subnet = "", gateway } = cluster.network;
   if (boot === "network" && bastion.dhcp) return host.interface ? [`ip=${host.interface}:dhcp`] : [];
+  // With no card named, NetworkManager would put the address on whichever comes up first.
+  const card = host.interface ?? hyphenated(host);
   return [
-    `ip=${host.address}::${gateway}:${netmask(subnet)}:${fullName(cluster, host)}:${host.interface ?? ""}:none`,
+    `ip=${host.address}::${gateway}:${netmask(subnet)}:${fullName(cluster, host)}:${card}:none`,
     ...nameServersOf(cluster).map((server) => `nameserver=${server}`),
   ];
 }
 
+/**
+ * No kernel argument carries a hash. From 4.10 the live system takes a config of its own, which can. But with such a
+ * config, coreos-installer before 0.26 does not hand the network's arguments on to the installed system.
+ */
+export function checksIgnition(cluster: OpenShiftCluster, host: Host): boolean {
+  const { version, kernelArguments } = cluster.openshift;
+  return releaseMinor(version) >= 10 && [...networkArguments(cluster, host), ...kernelArguments].length === 0;
+}
+
+export const isoUrl = (cluster: OpenShiftCluster, { name }: Host): string => `${webUrl(cluster)}/iso/${name}.iso`;
+
 export function kernelArguments(cluster: OpenShiftCluster, host: Host, machine: string): string {
   const url = webUrl(cluster);
-  const install = checksIgnition(cluster)
+  const install = checksIgnition(cluster, host)
     ? ["ignition.firstboot", "ignition.platform.id=metal", `ignition.config.url=${url}/live/${machine}`]
     : [`coreos.inst.ignition_url=${url}/ignition/${machine}`];
   return [
     ...["rd.neednet=1", ...networkArguments(cluster, host)],
-    // The device is an argument even so: only then does the installer hand the network's arguments on.
     ...[`coreos.live.rootfs_url=${url}/coreos/rootfs`, `coreos.inst.install_dev=${host.installDisk}`, ...install],
     ...cluster.openshift.kernelArguments,
   ].join(" ");

@@ -3,6 +3,7 @@
 source "${0%/*}/step.sh"
 source "$scripts/packages.sh"
 source "$scripts/servers.sh"
+source "$scripts/bastion.sh"
 config=/etc/slipway/dnsmasq.conf
 
 begin "$@"
@@ -11,6 +12,11 @@ while read -r path proof; do
   place 644 "$path" "$loader"
 done < <(each loader)
 if [[ -n ${content[$config]:-} ]]; then
+  while read -r name address; do content[$config]+="host-record=$name,$address"$'\n'; done < <(leavers)
+  # RHEL 8's dnsmasq has neither of these, and works without them.
+  for option in tftp-single-port dhcp-ignore-clid; do
+    [[ $(dnsmasq --help) == *"--$option"* ]] || content[$config]=${content[$config]/$option$'\n'/}
+  done
   try_config dnsmasq "${content[$config]}" dnsmasq --test -C
   write_given_files
   run_unit slipway-dnsmasq.service

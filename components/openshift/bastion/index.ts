@@ -16,6 +16,7 @@ export interface OpenShiftBastionArgs {
 /** DNS, DHCP, the balancer, network boot and OpenShift's own programs, on one host. */
 export class OpenShiftBastion extends pulumi.ComponentResource {
   readonly tools: remote.Command;
+  readonly dns: remote.Command;
   readonly balancer: remote.Command;
   /** Every record has been seen to resolve. */
   readonly records: remote.Command;
@@ -28,8 +29,8 @@ export class OpenShiftBastion extends pulumi.ComponentResource {
     super("slipway:index:OpenShiftBastion", name, {}, opts);
     const { plan } = args.hosts;
     this.tools = this.step(toolsStep(plan.cluster));
-    const dns = this.step({ ...dnsStep(plan.cluster), after: [this.tools] });
-    this.records = this.step({ ...recordsStep(plan.cluster), after: [dns] });
+    this.dns = this.step({ ...dnsStep(plan), after: [this.tools] });
+    this.records = this.step({ ...recordsStep(plan.cluster), after: [this.dns] });
     this.balancer = this.step({ ...balancerStep(plan), after: [this.tools] });
   }
 

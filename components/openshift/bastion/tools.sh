@@ -7,7 +7,13 @@ source "$scripts/firewall.sh"
 begin "$@"
 install_packages
 open_firewall
+IFS=. read -r _ glibc_minor _ < <(getconf GNU_LIBC_VERSION)
+if ((glibc_minor < 34)); then setting[download]=${setting[download-rhel8]}; fi
 install_downloads
+# Upstream's kubectl is oc under another name. One that the user has installed stays.
+if owned_by_any_step file /usr/local/bin/kubectl || ! command -v kubectl >/dev/null; then
+  place 755 /usr/local/bin/kubectl /usr/local/bin/oc
+fi
 own_tree /var/www/slipway
 openshift-install coreos print-stream-json >"$work/stream.json"
 for part in kernel initramfs rootfs; do

@@ -3,6 +3,7 @@
 source "${0%/*}/step.sh"
 source "$scripts/packages.sh"
 source "$scripts/servers.sh"
+source "$scripts/bastion.sh"
 root=/var/www/slipway config=/etc/slipway/httpd.conf unit=/etc/systemd/system/slipway-httpd.service
 
 # Apache appends to this file and holds it open, so it is rewritten in place, and only when a machine has left.

@@ -4,7 +4,7 @@ import { WEB_PORT } from "../../../core/config/ports";
 import type { OpenShiftPlan } from "../../../core/plan/openshift";
 import { sha256, type HostFile, type Payload, type StepSpec } from "../../../core/steps/spec";
 import { serviceFile } from "../../../core/steps/systemd";
-import { checksIgnition, firstScript, grubScript, ipxeScript, liveConfig } from "./boot";
+import { checksIgnition, firstScript, grubScript, hyphenated, ipxeScript, liveConfig } from "./boot";
 
 const CONFIG = "/etc/slipway/httpd.conf";
 const ROOT = "/var/www/slipway";
@@ -23,7 +23,7 @@ export interface Served {
   readonly machines: Readonly<Record<string, string>>;
 }
 
-const macPath = ({ macAddress = "" }: Host): string => `/mac/${macAddress.toLowerCase().replaceAll(":", "-")}`;
+const macPath = (host: Host): string => `/mac/${hyphenated(host)}`;
 
 function access(host: Host, machine: string): string {
   const isBlank = `Require expr "! (file('${INSTALLED}') -strmatch '*/${machine}*')"`;
@@ -88,6 +88,8 @@ export function webStep(plan: OpenShiftPlan): StepSpec {
     settings: {
       machine: [...machines.values()],
       reloaded: CONFIG,
+      // An ISO holds its release's kernel, so the step must run again for another.
+      release: cluster.openshift.version,
       "until-bootstrapped": bootingAs(cluster, "bootstrap").map((host) => script(host).path),
     },
     files: [
@@ -120,7 +122,9 @@ export function webSecrets(
         mode: "644",
         content,
       })),
-      ...(checksIgnition(cluster) ? machinesOf(cluster).map(live) : []),
+      ...machinesOf(cluster)
+        .filter((host) => checksIgnition(cluster, host))
+        .map(live),
     ],
   };
 }

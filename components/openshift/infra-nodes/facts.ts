@@ -17,6 +17,7 @@ export interface InfraFacts {
   readonly router?: { readonly replicas?: number; readonly nodePlacement?: Placement };
   /** Not set where the cluster was installed without it. */
   readonly registry?: Placement;
+  readonly dns?: Placement;
   readonly monitoring?: string;
   readonly logging: readonly KubeObject[];
 }
@@ -25,13 +26,14 @@ export const ROLE = "node-role.kubernetes.io";
 const LOGGING = "namespaces/openshift-logging";
 
 export async function readInfraFacts(api: KubeApi, infraNodes: readonly string[]): Promise<InfraFacts> {
-  const [release, nodes, router, registry, monitoring, ...logging] = await Promise.all([
+  const [release, nodes, router, registry, dns, monitoring, ...logging] = await Promise.all([
     api.get<{ status?: { desired?: { version: string } } }>("/apis/config.openshift.io/v1/clusterversions/version"),
     api.list<KubeObject<{ taints?: Taint[] }>>("/api/v1/nodes"),
     api.get<Placed<InfraFacts["router"]>>(
       "/apis/operator.openshift.io/v1/namespaces/openshift-ingress-operator/ingresscontrollers/default",
     ),
     api.get<Placed<Placement>>("/apis/imageregistry.operator.openshift.io/v1/configs/cluster"),
+    api.get<Placed<{ nodePlacement?: Placement }>>("/apis/operator.openshift.io/v1/dnses/default"),
     api.get("/api/v1/namespaces/openshift-monitoring/configmaps/cluster-monitoring-config"),
     api.list(`/apis/logging.openshift.io/v1/${LOGGING}/clusterloggings`),
     api.list(`/apis/loki.grafana.com/v1/${LOGGING}/lokistacks`),
@@ -56,6 +58,7 @@ export async function readInfraFacts(api: KubeApi, infraNodes: readonly string[]
     ...{ version, workers, logging: logging.flat() },
     router: router && (router.spec ?? {}),
     registry: registry?.spec,
+    dns: dns && (dns.spec?.nodePlacement ?? {}),
     monitoring: monitoring?.data?.["config.yaml"],
   };
 }
@@ -69,9 +72,22 @@ const MOVERS = [
   ["openshift-logging", "app.kubernetes.io/name=lokistack"],
 ] as const;
 
-/** Names the pods that have yet to run on an infra node. */
-export async function stragglers(api: KubeApi, infraNodes: readonly string[]): Promise<string | undefined> {
-  const lists = MOVERS.map(([namespace, selector]) =>
+/** Prometheus and Alertmanager each have two pods, which refuse to share a node. */
+export const movesMonitoring = (infraNodes: number): boolean => infraNodes > 1;
+
+/**
+ * Names the pods that have yet to run on an infra node.
+ * @param leavers The nodes that will be drained afterwards, whose pods move only then.
+ */
+export async function stragglers(
+  api: KubeApi,
+  infraNodes: readonly string[],
+  leavers: readonly string[] = [],
+): Promise<string | undefined> {
+  const moving = MOVERS.filter(
+    ([namespace]) => namespace !== "openshift-monitoring" || movesMonitoring(infraNodes.length),
+  );
+  const lists = moving.map(([namespace, selector]) =>
     api.list<KubeObject<{ nodeName?: string }>>(
       `/api/v1/namespaces/${namespace}/pods?labelSelector=${encodeURIComponent(selector)}`,
     ),
@@ -82,6 +98,7 @@ export async function stragglers(api: KubeApi, infraNodes: readonly string[]): P
       metadata.ownerReferences?.some(({ kind }) => ["ReplicaSet", "StatefulSet"].includes(kind)),
     )
     .filter(({ status }) => !["Failed", "Succeeded"].includes(String(status?.phase)))
+    .filter(({ spec }) => !leavers.includes(spec?.nodeName ?? ""))
     .filter((pod) => !isReady(pod) || !infraNodes.includes(pod.spec?.nodeName ?? ""));
   return left.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`).join(", ") || undefined;
 }

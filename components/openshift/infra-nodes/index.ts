@@ -12,6 +12,8 @@ export interface InfraNodeMigrationArgs {
   readonly infra: Infra;
   /** What a preview goes by while the cluster, or one of its workers, is yet to be made. */
   readonly expected?: { readonly version: string; readonly workers: readonly string[] };
+  /** The nodes that the run drains afterwards. */
+  readonly leavers?: readonly string[];
 }
 
 /**
@@ -35,7 +37,14 @@ export class InfraNodeMigration extends pulumi.ComponentResource {
     const { infra, expected } = this.args;
     const isForecast = expected !== undefined && pulumi.runtime.isDryRun();
     const found = api && (await readInfraFacts(api, isForecast ? [] : infra.nodes));
-    const facts = found ?? { version: expected?.version ?? "", workers: [], router: {}, registry: {}, logging: [] };
+    const facts = found ?? {
+      version: expected?.version ?? "",
+      workers: [],
+      router: {},
+      registry: {},
+      dns: {},
+      logging: [],
+    };
     const workers = expected?.workers.map(
       (name) => facts.workers.find((each) => each.name === name) ?? { name, taints: [] },
     );
@@ -94,7 +103,7 @@ export class InfraNodeMigration extends pulumi.ComponentResource {
       const waiting =
         ready < nodes.length
           ? `the infra pool, where ${ready} of ${nodes.length} machines are ready`
-          : await stragglers(api, nodes);
+          : await stragglers(api, nodes, this.args.leavers);
       if (waiting) void pulumi.log.info(`Waiting for ${waiting}`, this, undefined, true);
       return waiting;
     });

@@ -3,7 +3,7 @@ import { isMap, parseDocument } from "yaml";
 import { refuse, type Taint } from "../../../core/config";
 import { releaseMinor } from "../../../core/config/openshift";
 import type { KubeObject } from "../../applications/cluster/object";
-import { ROLE, type InfraFacts, type Placement } from "./facts";
+import { ROLE, movesMonitoring, type InfraFacts, type Placement } from "./facts";
 
 export const INFRA = `${ROLE}/infra`;
 const TAINT: Taint = { key: INFRA, value: "reserved", effect: "NoSchedule" };
@@ -78,7 +78,7 @@ export function monitoringKeys(version: string): string[] {
   ];
 }
 
-function monitoring({ version, monitoring: theirs = "" }: InfraFacts): KubeObject {
+function monitoring({ version, monitoring: theirs = "" }: InfraFacts, nodes: number): KubeObject {
   const document = parseDocument(theirs, { version: "1.1" });
   if (document.errors.length > 0)
     refuse("cluster-monitoring-config", "its config.yaml is not YAML", "Correct it with oc edit");
@@ -88,6 +88,7 @@ function monitoring({ version, monitoring: theirs = "" }: InfraFacts): KubeObjec
     if (!isMap(document.get(key))) document.set(key, document.createNode(now[key] ?? {}));
     for (const [field, value] of Object.entries(placed(now[key] ?? {})))
       document.setIn([key, field], document.createNode(value));
+    if (!movesMonitoring(nodes)) document.deleteIn([key, "nodeSelector", INFRA]);
   }
   const metadata = { name: "cluster-monitoring-config", namespace: "openshift-monitoring" };
   return {
@@ -96,6 +97,15 @@ function monitoring({ version, monitoring: theirs = "" }: InfraFacts): KubeObjec
     metadata,
     data: { "config.yaml": document.toString({ lineWidth: 0, directives: false }) },
   };
+}
+
+/** CoreDNS runs on every node. Its operator tolerates the control planes only while it is given no tolerations. */
+function dns(placement: Placement): KubeObject {
+  const theirs = placement.tolerations?.length
+    ? placement.tolerations
+    : [{ key: `${ROLE}/master`, operator: "Exists" }];
+  const spec = { nodePlacement: { tolerations: placed({ tolerations: theirs }).tolerations } };
+  return { apiVersion: "operator.openshift.io/v1", kind: "DNS", metadata: { name: "default" }, spec };
 }
 
 function logging({ apiVersion, kind, metadata: { name, namespace }, spec = {} }: KubeObject): KubeObject {
@@ -119,7 +129,8 @@ export function workloads(facts: InfraFacts, nodes: number): Record<string, Kube
   return {
     ...(facts.router && { router: router(facts.router, nodes) }),
     ...(facts.registry && { "image-registry": { ...registry, spec: placed(facts.registry) } }),
-    monitoring: monitoring(facts),
+    monitoring: monitoring(facts, nodes),
+    ...(facts.dns && { dns: dns(facts.dns) }),
     ...Object.fromEntries(
       facts.logging.map((each) => [`${each.kind.toLowerCase()}-${each.metadata.name}`, logging(each)]),
     ),

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../core/config";
 import type { Route } from "../../../core/inspect/login";
+import { asRoot, quote, rootInput, scriptFromInput } from "../../../core/inspect/shell";
 import { Session, type Sessions } from "../../../core/inspect/ssh";
 import { runCall, type Call } from "../../../core/steps/operation";
+import { wholeScript } from "../../../core/steps/scripts";
+import { argumentsOf, type Payload } from "../../../core/steps/spec";
 
 export interface BastionOrder {
   readonly clusterId: string;
@@ -11,6 +14,12 @@ export interface BastionOrder {
   /** The key that opens the account `core`. */
   readonly sshKey: string;
   readonly timeoutMinutes: number;
+}
+
+/** One of the bastion's steps, as SSH carries it. */
+export interface Replay {
+  readonly command: string;
+  readonly input: string;
 }
 
 /** The cluster as its bastion sees it, so that an install needs only SSH. */
@@ -22,13 +31,25 @@ export class BastionClient {
     private readonly sessions: Sessions,
   ) {}
 
-  call(call: Call): Promise<string> {
+  private call(call: Call): Promise<string> {
     const { clusterId, bastion, route } = this.order;
     return runCall({ clusterId, routes: { [bastion]: route } }, call, this.sessions);
   }
 
+  /** Its settings go on standard input, so they may hold a secret. */
+  run(script: string, settings: Payload["settings"]): Promise<string> {
+    const { clusterId, bastion, route } = this.order;
+    const values = argumentsOf({ settings: { step: script, cluster: clusterId, node: bastion, ...settings } });
+    const text = `set -- ${values.map(quote).join(" ")}\n${wholeScript(`${script}.sh`)}`;
+    return this.call({ host: bastion, command: asRoot(route, scriptFromInput([])), input: rootInput(route, text) });
+  }
+
+  async replay(steps: readonly Replay[]): Promise<void> {
+    for (const step of steps) await this.call({ host: this.order.bastion, ...step });
+  }
+
   async oc(words: readonly string[], input?: string): Promise<string> {
-    const said = await this.call({ host: this.order.bastion, script: "oc", settings: { word: words, input } });
+    const said = await this.run("oc", { word: words, input });
     return said.slice(said.indexOf("@slipway output\n") + "@slipway output\n".length);
   }
 
@@ -38,11 +59,7 @@ export class BastionClient {
 
   /** Gives how far the installer has got, or nothing once the stage is complete. */
   async watch(stage: string, seconds: number): Promise<string | undefined> {
-    const said = await this.call({
-      host: this.order.bastion,
-      script: "wait-for",
-      settings: { stage, seconds: `${seconds}` },
-    });
+    const said = await this.run("wait-for", { stage, seconds: `${seconds}` });
     return said.includes("@slipway done") ? undefined : (/@slipway progress (.*)/.exec(said)?.[1] ?? "");
   }
 

@@ -4,13 +4,14 @@ source "${0%/*}/step.sh"
 folder=$state/install
 
 make_ignition() {
-  local made=$work/install
+  local made=$work/install path
   [[ ! -s /var/www/slipway/logs/installed ]] || fail "a machine has just taken the old Ignition files. Run pulumi up again."
   install -d -m 700 "$made"
   echo "${setting[install-config]}" >"$made/install-config.yaml"
   installer create manifests --dir "$made"
   sed -i -E "s/^( *mastersSchedulable:).*/\1 ${setting[masters-schedulable]}/" "$made/manifests/cluster-scheduler-02-config.yml"
   grep -q "mastersSchedulable: ${setting[masters-schedulable]}" "$made/manifests/cluster-scheduler-02-config.yml"
+  for path in "${!content[@]}"; do printf %s "${content[$path]}" >"$made/$path"; done
   installer create ignition-configs --dir "$made"
   echo "${setting[settings]}" >"$made/settings.json"
   rm -rf "$folder/settings.json" "$folder"

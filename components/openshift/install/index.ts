@@ -1,7 +1,7 @@
 import type { remote } from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../../../core/config";
-import { bastionOf, bootingAs, fullName } from "../../../core/config/openshift";
+import { balancerOf, bastionOf, bootingAs, fullName } from "../../../core/config/openshift";
 import { publicKeyOf } from "../../../core/inspect/login";
 import { installSettings, type OpenShiftPlan } from "../../../core/plan/openshift";
 import { operationCommand } from "../../hosts/operation-command";
@@ -9,7 +9,10 @@ import type { ClaimedHosts } from "../../hosts/claimed";
 import type { OpenShiftBastion } from "../bastion";
 import type { Served } from "../bastion/web";
 import type { ProxmoxVMs } from "../../machines/proxmox";
-import { installConfig, kubeconfigFor } from "./render";
+import { isoUrl } from "../bastion/boot";
+import type { Prerequisite } from "../../hosts/applied";
+import { configureSecrets, configureStep } from "./configure";
+import { extraManifests, installConfig, kubeconfigFor } from "./render";
 
 export interface OpenShiftInstallArgs {
   readonly hosts: ClaimedHosts<OpenShiftPlan>;
@@ -25,11 +28,15 @@ function resultOf<T>(step: remote.Command): pulumi.Output<T> {
   return step.stdout.apply((said) => JSON.parse(/^@slipway result (.*)$/m.exec(said)?.[1] ?? "") as T);
 }
 
+/** A step that runs again with the same revision leaves out what held only for its first run. */
+const replaysOf = (...steps: readonly remote.Command[]): object[] =>
+  steps.map(({ create, stdin }) => ({ command: create, input: stdin }));
+
 /** From `install-config.yaml` to a cluster whose nodes have all joined. */
 export class OpenShiftInstall extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
   readonly kubeadminPassword: pulumi.Output<string>;
-  /** Goes to the bastion's address, and resolves once this run's nodes have joined. */
+  /** Goes to the balancer's address, and resolves once this run's nodes have joined. */
   readonly directKubeconfig: pulumi.Output<string>;
   readonly ready: pulumi.Resource;
 
@@ -45,12 +52,15 @@ export class OpenShiftInstall extends pulumi.ComponentResource {
     const web = bastion.serve(
       made.apply((known) => ({
         ...known,
-        kubeconfig: kubeconfigFor(cluster, known.kubeconfig, "127.0.0.1"),
+        kubeconfig: kubeconfigFor(cluster, known.kubeconfig, cluster.openshift.balancer?.api ?? "127.0.0.1"),
         machines: Object.fromEntries(machines),
       })),
     );
-    const bootstrapped = this.bootstrap(web, vms?.boot(bootingAs(cluster, "bootstrap", "master"), web) ?? []);
-    const joined = this.join([bootstrapped, ...(vms?.boot(bootingAs(cluster, "worker"), bootstrapped) ?? [])]);
+    const isoUrlOf = cluster.openshift.boot === "iso" ? (host: Host): string => isoUrl(cluster, host) : undefined;
+    const boot = (hosts: readonly Host[], after: pulumi.CustomResource): pulumi.Resource[] =>
+      vms?.boot(hosts, after, isoUrlOf) ?? [];
+    const bootstrapped = this.bootstrap(web, boot(bootingAs(cluster, "bootstrap", "master"), web));
+    const joined = this.join([bootstrapped, ...boot(bootingAs(cluster, "worker"), bootstrapped)]);
     const credentials = hosts.step(this, bastionOf(cluster), {
       name: "credentials",
       yieldsSecrets: true,
@@ -59,10 +69,23 @@ export class OpenShiftInstall extends pulumi.ComponentResource {
 
     const kubeconfig = resultOf<Pick<Made, "kubeconfig">>(credentials).kubeconfig;
     this.kubeconfig = kubeconfig.apply((text) => kubeconfigFor(cluster, text));
-    this.directKubeconfig = kubeconfig.apply((text) => kubeconfigFor(cluster, text, bastionOf(cluster).address));
+    this.directKubeconfig = kubeconfig.apply((text) => kubeconfigFor(cluster, text, balancerOf(cluster).api));
     this.kubeadminPassword = made.apply(({ password }) => password.trim());
-    this.ready = credentials;
+    this.ready = hosts.step(this, bastionOf(cluster), {
+      ...configureStep(cluster),
+      secrets: () => configureSecrets(cluster),
+      after: [credentials, joined],
+    });
     this.registerOutputs();
+  }
+
+  /** Drains the nodes that leave, and only then takes them out of the balancer and DNS. */
+  retire(after: readonly Prerequisite[]): pulumi.Resource {
+    const { hosts, bastion } = this.args;
+    const { leavers } = hosts.plan;
+    const summary = leavers.map(({ name }) => `Draining and deleting ${name}`);
+    const order = { leavers, replays: replaysOf(bastion.balancer, bastion.dns) };
+    return this.operation("leavers", summary, order, [this.ready, ...after]);
   }
 
   private makeIgnition(): remote.Command {
@@ -78,6 +101,7 @@ export class OpenShiftInstall extends pulumi.ComponentResource {
       },
       secrets: () => ({
         settings: { "install-config": installConfig(cluster, publicKeyOf({ address: "", privateKey: sshKey })) },
+        files: extraManifests(cluster),
       }),
       after: [bastion.tools, bastion.records],
     });
@@ -89,32 +113,35 @@ export class OpenShiftInstall extends pulumi.ComponentResource {
     const [{ name, address }] = bootingAs(cluster, "bootstrap") as [Host];
     const order = {
       machine: { name, address, vm: vms?.orderOf({ name }) },
-      replays: [bastion.balancer, web].map(({ create, stdin }) => ({ command: create, input: stdin })),
+      masters: bootingAs(cluster, "master").map(({ name, address }) => ({ name, address })),
+      hasOwnBalancer: cluster.openshift.balancer !== undefined,
+      replays: replaysOf(bastion.balancer, web),
     };
     const summary = isInstalled ? [] : ["Waiting for bootstrap", `Retiring ${name}`];
     return this.operation("bootstrap", summary, order, [web, ...booted]);
   }
 
   private join(after: readonly pulumi.Resource[]): pulumi.Resource {
-    const { cluster, machines, joiners, leavers, isInstalled } = this.args.hosts.plan;
+    const { cluster, machines, joiners, renewers, isInstalled } = this.args.hosts.plan;
     const nodes = bootingAs(cluster, "master", "worker").map((host) => ({
       name: fullName(cluster, host),
       address: host.address,
       machine: machines.get(host.name),
       isJoining: joiners.includes(host.name),
+      isRenewing: renewers.includes(host.name),
     }));
     const summary = [
       ...joiners.map((name) => `Letting ${name} in`),
-      ...leavers.map(({ name }) => `Draining and deleting ${name}`),
+      ...renewers.map((name) => `Approving the new certificates of ${name}`),
     ];
-    return this.operation("nodes", summary, { nodes, leavers, finishesInstall: !isInstalled }, after);
+    return this.operation("nodes", summary, { nodes, finishesInstall: !isInstalled }, after);
   }
 
   private operation(
     name: string,
     summary: readonly string[],
     own: object,
-    after: readonly pulumi.Resource[],
+    after: readonly Prerequisite[],
   ): pulumi.CustomResource {
     const { hosts, sshKey } = this.args;
     const { cluster, clusterId } = hosts.plan;

@@ -87,7 +87,9 @@ needing("root", "../shared")("a compact OKD cluster on bare metal, with the site
     const said = await onBastion(`cd /tmp; curl -fsO ${BASTION}:8080/iso/m2.iso
       xorriso -osirrox on -indev m2.iso -report_el_torito plain -extract /boot/grub/grub.cfg grub.cfg 2>&1; cat grub.cfg`);
     expect(said).toMatch(/boot img .* BIOS[^]*boot img .* UEFI/);
-    expect(said).toContain(`ip=192.168.101.22::192.168.101.1:255.255.255.0:m2.${DOMAIN}::none nameserver=${DNS}`);
+    expect(said).toContain(
+      `ip=192.168.101.22::192.168.101.1:255.255.255.0:m2.${DOMAIN}:02-00-00-00-00-22:none nameserver=${DNS}`,
+    );
     expect(said).toContain(
       `coreos.inst.install_dev=/dev/nvme0n1 coreos.inst.ignition_url=http://${BASTION}:8080/ignition/m2-`,
     );

@@ -70,7 +70,7 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
   }
 
   async function expectBootstrapGone() {
-    expect(await onBastion("cat /etc/haproxy/slipway.cfg")).not.toContain("server bootstrap");
+    expect(await onBastion("cat /etc/haproxy/slipway.cfg")).not.toContain(addressOf("bootstrap"));
     expect(
       await onBastion("find /var/www /var/lib/slipway -name bootstrap.ign -o -name '.openshift_install_state*'"),
     ).toBe("");
@@ -297,7 +297,7 @@ needing("root", "../shared")("openshift-proxmox.yaml", () => {
   test("a changed version is refused", async () => {
     bench.configure({ "slipway:openshift": { version: "4.20.3" } });
     expect(await refused(bench.up())).toContain(
-      "installed with 4.20.2. Put the old value back, and update the cluster with oc adm upgrade",
+      "it is 4.20.3, but the cluster runs 4.20.2. Write 4.20.2, and change it only after oc adm upgrade has ended",
     );
   });
 

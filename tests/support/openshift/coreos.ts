@@ -8,6 +8,8 @@ import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Agent, fetch } from "undici";
 import { READY, api } from "./api";
+import { coreAccount } from "./core-account";
+import { argumentOf, firstBootArguments, installInputs } from "./first-boot";
 
 const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
 const BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:node-bootstrapper";
@@ -15,6 +17,7 @@ const BOOTSTRAPPER = "system:serviceaccount:openshift-machine-config-operator:no
 export class CoreOs {
   servers = new Map();
   role;
+  hasJoined = false;
 
   constructor(
     readonly name,
@@ -42,21 +45,31 @@ export class CoreOs {
     return response.text();
   }
 
-  async install(bastion, mac) {
-    const script = await this.download(`http://${bastion}:8080/mac/${mac}`);
-    const live = await this.download(/ignition.config.url=(\S+)/.exec(script)[1]);
-    const settings = JSON.parse(atob(JSON.parse(live).storage.files[0].contents.source.split(",")[1]));
+  /** A machine that boots from an ISO has no DHCP server. */
+  async install({ bastion, mac, iso }) {
+    const script = iso ? readFileSync(iso, "latin1") : await this.download(`http://${bastion}:8080/mac/${mac}`);
+    const words = /^(?:linux|kernel) \S+ (.*coreos\.inst.*)$/m.exec(script)[1].split(" ");
+    const liveUrl = argumentOf(words, "ignition.config.url");
+    const live = liveUrl && (await this.download(liveUrl));
+    const settings = live
+      ? JSON.parse(atob(JSON.parse(live).storage.files[0].contents.source.split(",")[1]))
+      : { "ignition-url": argumentOf(words, "coreos.inst.ignition_url") };
     const ignition = await this.download(settings["ignition-url"]);
-    if (settings["ignition-hash"] !== `sha256-${createHash("sha256").update(ignition).digest("hex")}`)
+    if (live && settings["ignition-hash"] !== `sha256-${createHash("sha256").update(ignition).digest("hex")}`)
       throw new Error("wrong hash");
-    writeFileSync(`${this.name}.live`, live);
+    if (iso && !argumentOf(firstBootArguments(words), "ip")?.startsWith(`${this.address}:`))
+      throw new Error("the installed system has no address");
+    if (live) writeFileSync(`${this.name}.live`, live);
     writeFileSync(`${this.name}.ign`, ignition);
-    return /config\/(\w+)/.exec(ignition)?.[1] ?? "bootstrap";
+    const role = /config\/(\w+)\?/.exec(ignition)?.[1] ?? "bootstrap";
+    if (role === "bootstrap") writeFileSync("bootstrap.ign", ignition);
+    return role;
   }
 
-  async boot(bastion, mac) {
+  async boot(source, powerOff) {
     execFileSync("ip", ["address", "replace", `${this.address}/24`, "dev", "lab"]);
-    this.role = await this.install(bastion, mac);
+    this.role = await this.install(source);
+    this.listen(22, coreAccount(this.name, powerOff));
     if (this.role !== "worker") {
       this.listen(
         6443,
@@ -79,17 +92,20 @@ export class CoreOs {
     for (const path = `${REQUESTS}/${made.metadata.name}`; ; await sleep(500)) {
       const { status } = await api("GET", path);
       if (status.certificate) return atob(status.certificate);
-      // The bootstrap machine approves the masters' requests.
+      // The bootstrap machine approves the masters' first requests.
       const conditions = [{ type: "Approved", status: "True", reason: "Bootstrap" }];
-      if (this.role === "master" && !status.conditions)
+      if (this.role === "master" && !this.hasJoined && !status.conditions)
         await api("PATCH", `${path}/approval`, { status: { conditions } });
     }
   }
 
   async join() {
     await this.certificate(BOOTSTRAPPER, "kube-apiserver-client-kubelet", "client auth");
+    const roles = [this.role, ...(installInputs()[1].spec.mastersSchedulable ? ["worker"] : [])];
+    const labels = Object.fromEntries(roles.map((role) => [`node-role.kubernetes.io/${role}`, ""]));
+    if (this.hasJoined) await this.report(READY);
     await api("POST", "/api/v1/nodes", {
-      metadata: { name: this.name, labels: { [`node-role.kubernetes.io/${this.role}`]: "" } },
+      metadata: { name: this.name, labels },
       status: {
         conditions: READY,
         addresses: [{ type: "InternalIP", address: this.address }],
@@ -102,6 +118,19 @@ export class CoreOs {
       10250,
       createWebServer({ cert, key: readFileSync(`${this.name}.key`) }, (_, response) => response.end("ok")),
     );
+    this.hasJoined = true;
+  }
+
+  report(conditions) {
+    return api("PATCH", `/api/v1/nodes/${this.name}/status`, { status: { conditions } });
+  }
+
+  /** A kubelet whose certificates have expired goes back to its bootstrap token, and the node controller notes its silence. */
+  async expire() {
+    this.servers.get(10250).closeAllConnections();
+    this.answerOn(10250, false);
+    await this.report([{ type: "Ready", status: "Unknown" }]);
+    await this.join();
   }
 
   switchOff() {

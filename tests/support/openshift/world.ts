@@ -1,13 +1,15 @@
 /**
  * Runs inside the lab, and stands in for the machines and for OpenShift's operators. A file under `on/` is a machine
- * that has power. While the file `hold` exists only the bootstrap machine boots.
+ * that has power. While the file `hold` exists only the bootstrap machine boots. The file `expire` makes every
+ * kubelet's certificates expire.
  */
-import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { serveMirror } from "../../../lab/mirror";
 import { READY, api } from "./api";
 import { CoreOs } from "./coreos";
+import { installInputs } from "./first-boot";
 
 const INFRA = "node-role.kubernetes.io/infra";
 const machines = new Map();
@@ -17,11 +19,11 @@ function power() {
   for (const file of on.filter(
     (name) => !machines.has(name) && (name.startsWith("bootstrap") || !existsSync("hold")),
   )) {
-    const { name, address, bastion, mac } = JSON.parse(readFileSync(`on/${file}`, "utf8"));
+    const { name, address, ...source } = JSON.parse(readFileSync(`on/${file}`, "utf8"));
     machines.set(file, new CoreOs(name, address));
     machines
       .get(file)
-      .boot(bastion, mac)
+      .boot(source, () => rmSync(`on/${file}`))
       .catch((error) => console.log(`${name} did not boot: ${error.message}`));
   }
   for (const [file, machine] of machines) {
@@ -29,14 +31,19 @@ function power() {
     machine.switchOff();
     machines.delete(file);
   }
+  if (!existsSync("expire")) return;
+  rmSync("expire");
+  for (const machine of machines.values()) if (machine.hasJoined) void machine.expire();
 }
 
-/** Moves one pod per round, so that whoever waits for them has something to wait for. */
+/** Moves one pod per round, so that whoever waits for them has something to wait for. A cordon moves none. */
 async function place(nodes, namespace, labels, selector = {}) {
   const fits = nodes.filter(({ metadata }) => Object.keys(selector).every((key) => key in metadata.labels));
-  const wanted = fits.map(({ metadata }) => metadata.name).slice(-2);
   const path = `/api/v1/namespaces/${namespace}/pods`;
   const running = (await api("GET", path)).items.map(({ metadata }) => metadata.name);
+  const staying = fits.filter(({ metadata }) => running.includes(metadata.name));
+  const free = fits.filter((node) => !staying.includes(node) && !node.spec.unschedulable);
+  const wanted = [...free, ...staying].map(({ metadata }) => metadata.name).slice(-2);
   const [missing, surplus] = [
     wanted.find((name) => !running.includes(name)),
     running.find((name) => !wanted.includes(name)),
@@ -45,7 +52,7 @@ async function place(nodes, namespace, labels, selector = {}) {
     const ownerReferences = [{ apiVersion: "stand.in/v1", kind: "ReplicaSet", name: "owner", uid: "0" }];
     const spec = { nodeName: missing, terminationGracePeriodSeconds: 0, containers: [{ name: "main", image: "none" }] };
     await api("POST", path, { metadata: { name: missing, labels, ownerReferences }, spec });
-    await api("PATCH", `${path}/${missing}/status`, { status: { conditions: READY } });
+    await api("PATCH", `${path}/${missing}/status`, { status: { phase: "Running", conditions: READY } });
   } else if (surplus) {
     if (nodes.some(({ spec }) => spec.taints?.some(({ key }) => key === INFRA)))
       writeFileSync("tainted-early", surplus);
@@ -57,14 +64,15 @@ async function place(nodes, namespace, labels, selector = {}) {
 async function operate() {
   const all = (await api("GET", "/api/v1/nodes")).items;
   const having = (label) => all.filter(({ metadata }) => label in (metadata.labels ?? {}));
-  const workers = having("node-role.kubernetes.io/worker").filter(({ spec }) => !spec.unschedulable);
-  if (having("node-role.kubernetes.io/master").length === 3) {
+  const workers = having("node-role.kubernetes.io/worker");
+  const masters = existsSync("bootstrap.ign") ? installInputs()[0].controlPlane.replicas : Infinity;
+  if (having("node-role.kubernetes.io/master").length === masters) {
     await api("POST", "/api/v1/namespaces/kube-system/configmaps", {
       metadata: { name: "bootstrap" },
       data: { status: "complete" },
     });
   }
-  const conditions = [{ type: "Available", status: workers.length > 1 ? "True" : "False" }];
+  const conditions = [{ type: "Available", status: workers.length >= Math.min(2, masters) ? "True" : "False" }];
   await api("PATCH", "/apis/config.openshift.io/v1/clusterversions/version", { status: { conditions } });
   await api("PATCH", "/apis/machineconfiguration.openshift.io/v1/machineconfigpools/infra/status", {
     status: { readyMachineCount: having(INFRA).length },
