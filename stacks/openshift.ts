@@ -50,7 +50,7 @@ export async function openshift(
   announce(name, {
     ...rest,
     hosts: cluster.hosts.map((host) => host.name),
-    stages: [vmActions(vmPlan), ...stages, await removalsOf(name, plan)],
+    stages: [vmActions(vmPlan), ...stages, await removalsOf(name, plan, vmPlan)],
   });
 
   // 3. Make the bastion, claim it, and start its DNS and balancer.

@@ -54,11 +54,6 @@ const mapping = is.matching(
   "Use the name of a PCI resource mapping: a token cannot use a PCI address",
 );
 
-/** The comment is dropped, since Proxmox writes a key into cloud-init's YAML with no quotes. */
-const publicKey = is.scalar("Use a public key, as in ssh-ed25519 AAAA...", (text) =>
-  /^((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA[\w+/=]+)(?:\s|$)/.exec(text)?.slice(1).join(" "),
-);
-
 const DIGITS = { sha256: 64, sha512: 128 };
 
 function checksum(algorithm: keyof typeof DIGITS): is.Value<string> {
@@ -117,7 +112,7 @@ export function machinesSchema(directory: string) {
     vlanId: vlanId.optional(),
     poolId: is.matching(/^[\w.-]+(\/[\w.-]+)*$/, "Use the name of a pool in Proxmox").optional(),
     tags: tags.default([]),
-    sshKeys: is.list(publicKey).default([]),
+    sshKeys: is.list(is.publicKey).default([]),
     image: section({
       url: is.url(["http", "https"]).optional(),
       sha256: checksum("sha256").optional(),

@@ -40,10 +40,6 @@ const repository = (text: string): string | undefined =>
   /^[a-z\d][a-z\d.:-]*(\/[a-z\d][a-z\d._-]*)*$/.test(text) ? text : undefined;
 const REPOSITORY = "Use a repository with no scheme or tag, as in mirror.example.com/ocp/release";
 
-const publicKey = is.scalar("Use a public key, as in ssh-ed25519 AAAA...", (text) =>
-  /^(ssh-\w+|ecdsa-sha2-\w+)\s+(AAAA[\w+/=]+)(?:\s|$)/.exec(text)?.slice(1).join(" "),
-);
-
 const balancerAddress = is.scalar("Use an IPv4 address, as in 10.0.0.5", (text) => is.address.safeParse(text).data);
 
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The keys' types are inferred from it.
@@ -59,7 +55,7 @@ export function openshiftSchema(directory: string) {
     serviceNetwork: is.subnet.default("172.30.0.0/16"),
     networkType: is.oneOf(["OVNKubernetes", "OpenShiftSDN"]).default("OVNKubernetes"),
     mastersSchedulable: is.yesOrNo.optional(),
-    sshKeys: is.list(publicKey).default([]),
+    sshKeys: is.list(is.publicKey).default([]),
     mirrors: named(REPOSITORY, repository, is.list(is.scalar(REPOSITORY, repository))).default({}),
     ca: certificates(directory).optional(),
     boot: is.oneOf(["network", "iso"], { pxe: "network" }).default("network"),

@@ -203,3 +203,8 @@ export const taint: Value<Taint> = z.preprocess(
     return value === "" ? { key, effect } : { key, value, effect };
   }),
 );
+
+/** The comment is dropped, since Proxmox writes a key into cloud-init's YAML with no quotes. */
+export const publicKey = scalar("Use a public key, as in ssh-ed25519 AAAA...", (text) =>
+  /^((?:sk-)?(?:ssh|ecdsa)-[\w@.-]+)\s+(AAAA[\w+/=]+)(?:\s|$)/.exec(text)?.slice(1).join(" "),
+);

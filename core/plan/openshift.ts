@@ -252,5 +252,6 @@ export function openshiftRecord(
     settings: installSettings(cluster, clusterId),
     nodes: Object.fromEntries(nodes),
     birthSettings: vms?.birthSettings,
+    offlineVms: vms?.offlineVms,
   };
 }

@@ -3,9 +3,11 @@
 source "${0%/*}/step.sh"
 source "$scripts/packages.sh"
 source "$scripts/firewall.sh"
+source "$scripts/vm.sh"
 
 begin "$@"
 install_packages
+prepare_vm
 open_firewall
 IFS=. read -r _ glibc_minor _ < <(getconf GNU_LIBC_VERSION)
 if ((glibc_minor < 34)); then setting[download]=${setting[download-rhel8]}; fi

@@ -3,6 +3,7 @@ import { bastionOf, releaseMinor } from "../../../core/config/openshift";
 import { bastionListeners } from "../../../core/config/ports";
 import { downloadSettings, type Artifact } from "../../../core/supply/artifacts";
 import type { StepSpec } from "../../../core/steps/spec";
+import { vmStepSettings } from "../../machines/proxmox/vm-settings";
 
 export const IPXE = {
   "undionly.kpxe": "/usr/lib/ipxe/undionly.kpxe|/usr/share/ipxe/undionly.kpxe",
@@ -62,6 +63,7 @@ export function toolsStep(cluster: OpenShiftCluster): StepSpec {
       "packages-key": cluster.downloads.packagesKey,
       need: [...ALWAYS, ...(balancer ? [] : ["haproxy haproxy haproxy"]), ...FOR_BOOT[boot]],
       port: bastionListeners(cluster).map(({ port, protocol }) => `${port}/${protocol}`),
+      ...vmStepSettings(cluster, bastionOf(cluster)),
       ...downloadSettings(cluster, openshiftArtifacts(cluster)),
       download: downloadSettings(cluster, toolArtifacts(cluster))?.download,
       "download-rhel8": downloadSettings(cluster, toolArtifacts(cluster, "rhel8"))?.download,

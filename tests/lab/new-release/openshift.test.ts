@@ -41,7 +41,9 @@ needing("root", "../shared")(`an OpenShift stack that ${LAST_RELEASE} built`, ()
     });
     const before = await essentials();
     const said = await succeed(bench.up());
-    expect(changesIn(said).filter((change) => /^(deleted|replaced) /.test(change))).toEqual([
+    // The plugin's VMs and images, and the commands that sized those VMs, are no longer declared.
+    const isOfPlugin = (change) => /^deleted .*(-vm-\w+|-size|\.qcow2)$/.test(change);
+    expect(changesIn(said).filter((change) => /^(deleted|replaced) /.test(change) && !isOfPlugin(change))).toEqual([
       "deleted cluster-bastion-claim",
     ]);
     expect(said).not.toMatch(/ kubernetes:\S+ \S+ (deleted|replaced) /);
