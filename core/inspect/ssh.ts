@@ -58,8 +58,11 @@ export class Session {
     const client = new Client();
     let offered: string | undefined;
     try {
+      const sock = await through?.tunnel(dial.host, dial.port);
+      // A jump host leaves the tunnel half open when the far side hangs up, and ssh2 then waits for ever.
+      sock?.once("end", () => sock.destroy());
       const config: ConnectConfig = {
-        sock: await through?.tunnel(dial.host, dial.port),
+        sock,
         host: dial.host,
         port: dial.port,
         username: dial.user,

@@ -9,7 +9,9 @@ const hostKey = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.ex
 
 function isAuthorised({ method, username, key, signature, blob, hashAlgo }) {
   if (method !== "publickey" || username !== "core") return false;
-  const keys = installInputs()[0].sshKey.split("\n").map(utils.parseKey);
+  const keys = installInputs()[0]
+    .sshKey.split("\n")
+    .map((line) => utils.parseKey(line));
   const known = keys.find((each) => each.getPublicSSH().equals(key.data));
   return known !== undefined && (!signature || known.verify(blob, signature, hashAlgo) === true);
 }
