@@ -49,8 +49,14 @@ function config(cluster: OpenShiftCluster): string {
     ...machinesOf(cluster).map((host) => marked(host, `acl machine src ${host.address}`)),
     "tcp-request connection reject unless machine",
   ];
-  // Only with this kind of hash does a retry go to another router.
-  const routers = ["balance source", "hash-type consistent", plain];
+  // After a reload every node counts as up until its first check, though few have a router. So a refused connection
+  // counts as a failed check, and is retried until no node is left. Only this kind of hash lets a retry go elsewhere.
+  const routers = [
+    "balance source",
+    "hash-type consistent",
+    "retries 1000",
+    `${plain} observe layer4 error-limit 1 on-error fail-check`,
+  ];
   return [
     COMMON,
     listen("api", 6443, api, controlPlanes),

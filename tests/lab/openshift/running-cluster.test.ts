@@ -130,7 +130,7 @@ needing("root", "../shared")("a running cluster on bare metal, whose only worker
     });
     expect(await refused(bench.up())).toContain("cannot use the StorageClass absent");
     bench.configure({ "slipway:openshift": { imageRegistry: { storageClass: undefined, nfs: "nas:/registry" } } });
-    expect(await succeed(bench.up())).toMatch(/apply +cluster settings/);
+    expect(await succeed(bench.up())).toMatch(/the cluster +change cluster settings/);
 
     const dataOf = async (namespace, kind, { name }, key) => (await get("-n", namespace, kind, name)).data[key];
     const [kept, file, { openID }] = (await get("oauth/cluster")).spec.identityProviders;
@@ -201,7 +201,9 @@ needing("root", "../shared")("a running cluster on bare metal, whose only worker
     await succeed(bench.slipway("unpack", "saved", "unpacked"));
     const [snapshot, pods] = readdirSync(bench.path("unpacked")).map((name) => bench.path("unpacked", name));
     expect(await succeed(bench.run(["tar", "-xOf", pods]))).toBe(`m2.${DOMAIN}`);
-    await succeed(bench.run([bench.env.ETCDCTL.replace(/ctl$/, "utl"), "snapshot", "restore", snapshot]));
+    await succeed(
+      bench.run([bench.env.ETCDCTL.replace(/ctl$/, "utl"), "snapshot", "restore", snapshot, "--data-dir=restored"]),
+    );
     for (const name of ["m2", "m3"]) bench.write(`homes/${name}.${DOMAIN}/busy`, "");
     expect(await refused(bench.slipway("backup", "none"))).toContain("m3: The etcd operator is progressing");
 

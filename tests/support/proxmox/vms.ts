@@ -185,6 +185,8 @@ export class ProxmoxWithVms extends ProxmoxDouble {
   async setOnline(node, isOnline) {
     this.nodes[node].status = isOnline ? "online" : "offline";
     const own = [...this.vms.values()].filter((vm) => vm.node === node && !vm.config.template);
-    await Promise.all(own.map((vm) => (isOnline ? vm.config.onboot && this.start(vm) : this.stop(vm))));
+    await Promise.all(
+      own.map((vm) => (isOnline ? vm.config.onboot && this.start(vm) : vm.status === "running" && this.stop(vm))),
+    );
   }
 }
