@@ -13,6 +13,7 @@ needing("root")("a cluster on Proxmox VMs that are real guests", () => {
 
   beforeAll(async () => {
     bench = await GuestBench.open([labVersionsFor(NEWEST)]);
+    await bench.supply();
     const power = guestPower(bench, ({ node }) => pve.nodes[node]);
     let ca;
     ({ pve, ca } = await serveProxmox(bench, power));

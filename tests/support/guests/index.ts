@@ -29,9 +29,14 @@ export class GuestBench extends Bench {
     );
   }
 
+  /** The first call on a machine builds the kernel and the image, which takes minutes. */
+  supply() {
+    return (this.supplies ??= guestSupplies());
+  }
+
   /** Gives a guest its copy of the image. */
   async addGuest(name, address, mac = undefined) {
-    const { kernel, disk, packages } = await (this.supplies ??= guestSupplies());
+    const { kernel, disk, packages } = await this.supply();
     const repository = basename(dirname(packages));
     const served = join(stockOf("registries"), repository);
     if (!existsSync(served)) symlinkSync(packages, served);

@@ -81,11 +81,12 @@ function switchAllOn(bench, hosts) {
 /** Runs `pulumi up`, and switches the machines on once the run waits in this operation. */
 export async function upSwitchingOn(bench, operation, hosts) {
   const { result, done } = bench.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"]);
-  const waits = eventually(
-    () => expect(result.said).toMatch(new RegExp(`cluster-${operation} (creating|updating)`)),
+  let ended = false;
+  void done.then(() => (ended = true));
+  await eventually(
+    () => ended || expect(result.said).toMatch(new RegExp(`cluster-${operation} (creating|updating)`)),
     600,
   );
-  await Promise.race([waits, succeed(done)]);
   switchAllOn(bench, hosts);
   const said = await succeed(done);
   bench.transcript += said;

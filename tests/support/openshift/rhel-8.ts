@@ -16,7 +16,7 @@ const WRAPPERS = {
 };
 
 export async function makeLikeRhel8(bench, address) {
-  await bench.install(address, "haproxy dnsmasq-base");
+  await bench.install(address, "haproxy dnsmasq-base libreadline8");
   const bash = readFileSync(join(await conda("4.4.18", "bash"), "bash"));
   const programs = Object.entries(WRAPPERS).map(([name, text]) => [name, Buffer.from(`#!/bin/bash\n${text}\n`)]);
   await bench.on(
