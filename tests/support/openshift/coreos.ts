@@ -1,7 +1,7 @@
 /** Stands in for a CoreOS machine: one more address on the lab's bridge, which boots from the bastion and joins. */
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer as createWebServer } from "node:https";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
@@ -69,6 +69,8 @@ export class CoreOs {
   async boot(source, powerOff) {
     execFileSync("ip", ["address", "replace", `${this.address}/24`, "dev", "lab"]);
     this.role = await this.install(source);
+    // A node's first boot waits for its machine config, which the bootstrap machine is the first to serve.
+    while (!existsSync("bootstrap.ign")) await sleep(200);
     this.listen(22, coreAccount(this.name, powerOff));
     if (this.role !== "worker") {
       this.listen(

@@ -55,6 +55,8 @@ export async function startWorld(bench, openshift, release = openshiftRelease(op
   mkdirSync(bench.path("on"));
   bench.env.ETCDCTL = join(await registries.programs("etcd", LAB_VERSIONS.etcd), "etcdctl");
   await bench.serve(["node", "--require", "tsx/cjs", join(__dirname, "world.ts")]);
+  // It says why a machine did not boot, which a run only sees as a long wait.
+  bench.started.at(-1).stdout.on("data", (text) => process.stdout.write(text));
 }
 
 export function switchOn(bench, name, address, mac, iso = undefined) {
