@@ -55,9 +55,11 @@ export function hostFindings(
   if (inspection?.state !== "unreachable") return { faults: [], warnings: [] };
   const { what, fix, refused } = inspection;
   const isKnownWorker = host.roles.join() === "worker" && record?.nodes[host.name]?.roles.join() === "worker";
-  return isKnownWorker && !refused
+  const isAway = record?.nodes[host.name] !== undefined && !refused;
+  const orRemove = isAway ? ". To go on without it, remove it from the stack file" : "";
+  return isKnownWorker && isAway
     ? { faults: [], warnings: [{ where: host.name, what, fix: "It is left as it is, and catches up on a later run" }] }
-    : { faults: [{ where: host.name, what, fix }], warnings: [] };
+    : { faults: [{ where: host.name, what, fix: fix + orRemove }], warnings: [] };
 }
 
 /** Decides what a run may do. Throws a `Refusal` with every reason at once. */

@@ -54,13 +54,16 @@ needing("root")("a cluster on Proxmox VMs", () => {
 
   test("with a Proxmox node offline, up passes and its control plane is replaced, whose VM goes once the node is back", async () => {
     await pve.setOnline("pve1", false);
-    await succeed(bench.up());
+    expect(await refused(bench.up())).toMatch(
+      /1 problem:\s+- m-1: .* does not answer .* remove it from the stack file/,
+    );
     bench.configure({ "slipway:hosts": { m: { count: 4, skip: [1] } } });
     const said = await succeed(bench.up());
     expect(said).toContain("m-1: its VM 107000011 cannot be deleted while pve1 is offline");
     expect(said).not.toMatch(/VMs? deleted/);
     await expectWhole(bench, MEMBERS);
     await bench.expectNoChanges();
+    await succeed(bench.up());
 
     await pve.setOnline("pve1", true);
     await eventually(() => bench.on("10.7.0.11", "systemctl is-active kubelet"));

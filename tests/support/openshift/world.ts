@@ -12,7 +12,10 @@ import { CoreOs } from "./coreos";
 import { installInputs } from "./first-boot";
 
 const INFRA = "node-role.kubernetes.io/infra";
+/** A real router serves for 45 s after it is told to stop, so that balancers find its successor first. */
+const SHUTDOWN_SECONDS = 5;
 const machines = new Map();
+const stoppingSince = new Map();
 
 function power() {
   const on = readdirSync("on");
@@ -36,11 +39,24 @@ function power() {
   for (const machine of machines.values()) if (machine.hasJoined) void machine.expire();
 }
 
-/** Moves one pod per round, so that whoever waits for them has something to wait for. A cordon moves none. */
+async function endStopped(path, pods) {
+  for (const { name, uid, deletionTimestamp } of pods) {
+    if (deletionTimestamp && !stoppingSince.has(uid)) stoppingSince.set(uid, Date.now());
+    if (Date.now() - stoppingSince.get(uid) > SHUTDOWN_SECONDS * 1000)
+      await api("DELETE", `${path}/${name}?gracePeriodSeconds=0`);
+  }
+}
+
+/**
+ * Moves one pod per round, so that whoever waits for them has something to wait for. A cordon moves none. Gives the
+ * nodes on which a pod still serves.
+ */
 async function place(nodes, namespace, labels, selector = {}) {
   const fits = nodes.filter(({ metadata }) => Object.keys(selector).every((key) => key in metadata.labels));
   const path = `/api/v1/namespaces/${namespace}/pods`;
-  const running = (await api("GET", path)).items.map(({ metadata }) => metadata.name);
+  const pods = (await api("GET", path)).items.map(({ metadata }) => metadata);
+  await endStopped(path, pods);
+  const running = pods.filter(({ deletionTimestamp }) => !deletionTimestamp).map(({ name }) => name);
   const staying = fits.filter(({ metadata }) => running.includes(metadata.name));
   const free = fits.filter((node) => !staying.includes(node) && !node.spec.unschedulable);
   const wanted = [...free, ...staying].map(({ metadata }) => metadata.name).slice(-2);
@@ -50,7 +66,7 @@ async function place(nodes, namespace, labels, selector = {}) {
   ];
   if (missing) {
     const ownerReferences = [{ apiVersion: "stand.in/v1", kind: "ReplicaSet", name: "owner", uid: "0" }];
-    const spec = { nodeName: missing, terminationGracePeriodSeconds: 0, containers: [{ name: "main", image: "none" }] };
+    const spec = { nodeName: missing, containers: [{ name: "main", image: "none" }] };
     await api("POST", path, { metadata: { name: missing, labels, ownerReferences }, spec });
     await api("PATCH", `${path}/${missing}/status`, { status: { phase: "Running", conditions: READY } });
   } else if (surplus) {
@@ -58,7 +74,7 @@ async function place(nodes, namespace, labels, selector = {}) {
       writeFileSync("tainted-early", surplus);
     await api("DELETE", `${path}/${surplus}`);
   }
-  return running;
+  return pods.map(({ name }) => name);
 }
 
 async function operate() {
