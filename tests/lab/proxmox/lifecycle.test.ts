@@ -68,7 +68,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await pve.setOnline("pve1", true);
     await eventually(() => bench.on("10.7.0.11", "systemctl is-active kubelet"));
     expect(await succeed(bench.up())).toContain("1 VM deleted");
-    expect(pve.named("m-1")).toBeUndefined();
+    expect(pve.vms.has(107000011)).toBe(false);
     expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("m-1");
     await expectWhole(bench, MEMBERS);
   });
