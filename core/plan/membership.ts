@@ -27,12 +27,18 @@ function recordedControlPlanes(record?: ClusterRecord): string[] {
   );
 }
 
+/** Its VM could not be deleted, and its kubelet registers a new Node when that VM starts again. */
+const wasRemovedOffline = (name: string, record?: ClusterRecord): boolean =>
+  Object.hasOwn(record?.offlineVms ?? {}, name);
+
 /** The cluster is asked as well as the record, which knows nothing of a host that a failed run added. */
 export function departuresOf(cluster: Cluster, inspections: Inspections, record?: ClusterRecord): Departures {
   const gone = (names: readonly string[], staying: readonly Host[]): string[] =>
     [...new Set(names)].filter((name) => !staying.some((host) => host.name === name)).sort();
   const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, node]) => (isNode(node) ? name : []));
-  const listed = (clusterNodes(inspections) ?? []).flatMap(({ name, ours }) => (ours ? name : []));
+  const listed = (clusterNodes(inspections) ?? []).flatMap(({ name, ours }) =>
+    ours || wasRemovedOffline(name, record) ? name : [],
+  );
   const removedRoles = cluster.hosts.map((host) => [host.name, surplus(host, inspections)] as const);
   return {
     controlPlanes: gone(recordedControlPlanes(record), withRole(cluster, "control-plane")),
@@ -50,7 +56,7 @@ export function removalOf(cluster: Cluster, inspections: Inspections, record?: C
   // A node that neither the record nor the API lists was added by a run that failed, and may well have workloads.
   const isWorker = (name: string): boolean =>
     (record.nodes[name] ?? wanted.get(name))?.roles.includes("worker") ?? true;
-  const drained = departuresOf(cluster, inspections, record).nodes;
+  const drained = departuresOf(cluster, inspections, record).nodes.filter((name) => !wasRemovedOffline(name, record));
   return {
     leaving: [...new Set([...recorded.filter((name) => !wanted.has(name)), ...drained])],
     healthyWorkers: (ready ?? recorded).filter(isWorker),

@@ -135,6 +135,16 @@ function removalOf({ cluster, record }: OpenShiftPlanInput): Removal {
   };
 }
 
+/** A removed host whose VM could not be deleted counts again if it has registered a new Node since. */
+function leaversOf({ cluster, record, live }: OpenShiftPlanInput): OpenShiftPlan["leavers"] {
+  const returned = Object.entries(record?.offlineVms ?? {}).filter(([name]) =>
+    live?.nodes.some(({ metadata }) => metadata.name === fullName(cluster, { name })),
+  );
+  return [...Object.entries(record?.nodes ?? {}), ...returned]
+    .filter(([name]) => !cluster.hosts.some((host) => host.name === name))
+    .map(([name, { address, vm }]) => ({ name: fullName(cluster, { name }), address, isVm: vm !== undefined }));
+}
+
 function* unfinishedInstall({ cluster, vms, now }: OpenShiftPlanInput, facts: BastionFacts): Iterable<Problem> {
   if (facts.isBootstrapped || facts.hasLiveMaster) return;
   const hours = facts.ignition && Math.floor((now - facts.ignition.madeAt) / HOUR);
@@ -226,9 +236,7 @@ export function planOpenShift(input: OpenShiftPlanInput): OpenShiftPlan {
     renewers: nodes
       .filter((host) => !isNew(host) && live?.asking.includes(fullName(cluster, host)))
       .map(({ name }) => name),
-    leavers: Object.entries(record?.nodes ?? {})
-      .filter(([name]) => !cluster.hosts.some((host) => host.name === name))
-      .map(([name, { address, vm }]) => ({ name: fullName(cluster, { name }), address, isVm: vm !== undefined })),
+    leavers: leaversOf(input),
     warnings: [
       ...openshiftWarnings(cluster),
       ...installWarnings(cluster, record ? nodes.filter(isNew) : machinesOf(cluster), record === undefined),

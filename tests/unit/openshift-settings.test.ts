@@ -122,6 +122,15 @@ describe("a single control plane", () => {
   });
 });
 
+test("a node that was removed while its Proxmox node was offline leaves again once it has registered again", () => {
+  const cluster = clusterOf({});
+  const record = { ...recordOf(cluster), offlineVms: { gone: { address: "10.0.0.99", vm: { vmId: 199 } } } };
+  const name = `gone.${cluster.openshift.name}.${cluster.openshift.baseDomain}`;
+  const leavers = (nodes) => planOf(cluster, { record, live: { asking: [], nodes } }).leavers;
+  expect(leavers([{ metadata: { name } }])).toEqual([{ name, address: "10.0.0.99", isVm: true }]);
+  expect(leavers([])).toEqual([]);
+});
+
 describe("version", () => {
   const [OLD, NEW] = ["4.14.0-0.okd-2024-01-26-175629", "4.15.0-0.okd-2024-03-10-010116"];
   const at = (version) => clusterOf({ version, networkType: "OpenShiftSDN" });

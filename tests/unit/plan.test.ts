@@ -208,6 +208,17 @@ describe("removing workers", () => {
     ]);
   });
 
+  test("one that was removed while its Proxmox node was offline, and has registered again, goes without a second confirmation", () => {
+    const cluster = withWorkers(1, { "slipway:protect": true });
+    const record = { ...recordFor(cluster), offlineVms: { gone: { address: "10.0.0.99", vm: { vmId: 199 } } } };
+    const leaving = (...names) => {
+      const nodes = names.map((name) => ({ name, ready: true, version: "v1.34.3", ours: false }));
+      return planCluster(cluster, CLUSTER_ID, record, observe(cluster, cluster, undefined, { nodes })).departures.nodes;
+    };
+    expect(leaving("gone", "constructor")).toEqual(["gone"]);
+    expect(leaving()).toEqual([]);
+  });
+
   test("all count as healthy while no API server answers", () => {
     expect(problemsOf(() => planOf(withWorkers(3), withWorkers(1))).join()).toContain("2 of the 3 healthy workers");
   });

@@ -66,7 +66,7 @@ needing("root")("a cluster on Proxmox VMs", () => {
     await succeed(bench.up());
 
     await pve.setOnline("pve1", true);
-    await eventually(() => bench.on("10.7.0.11", "systemctl is-active kubelet"));
+    await eventually(() => bench.kubectl("get", "node", "m-1"));
     expect(await succeed(bench.up())).toContain("1 VM deleted");
     expect(pve.vms.has(107000011)).toBe(false);
     expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("m-1");
