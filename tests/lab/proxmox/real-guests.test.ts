@@ -9,7 +9,9 @@ import { guestPower } from "../../support/proxmox/guests";
 needing("root")("a cluster on Proxmox VMs that are real guests", () => {
   let bench, pve;
   const onWorker = (script) => bench.on(GUESTS.w1, script);
-  const rootGiB = async () => Math.round((await onWorker("findmnt --bytes --noheadings --output SIZE /")) / 2 ** 30);
+  // The size that df gives leaves out the file system's own tables.
+  const rootGiB = async () =>
+    ((await onWorker(`dumpe2fs -h /dev/ubda | awk '/^Block count/ { print $3 }'`)) * 4096) / 2 ** 30;
 
   beforeAll(async () => {
     bench = await GuestBench.open([labVersionsFor(NEWEST)]);
@@ -50,7 +52,7 @@ needing("root")("a cluster on Proxmox VMs that are real guests", () => {
     await succeed(bench.slipway("reboot", "w1"));
     await onWorker("cloud-init status --wait || (($? == 2))");
     expect((await identity()).split("\n")).toEqual([expect.not.stringContaining(instance), hostKey]);
-    expect(await rootGiB()).toBeGreaterThanOrEqual(29);
+    expect(await rootGiB()).toBe(30);
     expect(await bench.readyNodes()).toEqual(Object.keys(GUESTS));
     await bench.expectNoChanges();
   });
