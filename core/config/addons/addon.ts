@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Cluster, Host } from "../cluster";
+import type { Manifest } from "../manifest";
+import type { IsBroken, Problem } from "../problems";
+import { section } from "../sections";
+import * as is from "../values";
+
+export interface Listener {
+  readonly program: string;
+  readonly port: number;
+  readonly protocol: "tcp" | "udp";
+  /** Whether other hosts connect to it, so that a firewall must let them. */
+  readonly open: boolean;
+}
+
+/** One row of the table of add-ons. It only describes, and `addon.sh` does the work for all of them. */
+export interface Addon {
+  /** The value of the label `slipway/addon` on its objects. State and clusters hold it, so it never changes. */
+  readonly name: string;
+  /** The name of its step, where that is not `addon-NAME`. */
+  readonly step?: string;
+  readonly title: string;
+  /** The stack key that switches it on, less `slipway:`. */
+  readonly key: string;
+  /** @param isKept Whether the cluster is new, or has this add-on already. */
+  isOn(cluster: Cluster, isKept: boolean): boolean;
+  /** CoreDNS and Calico name the one among the cluster's own versions that is theirs. */
+  readonly version:
+    | "coredns"
+    | "calico"
+    | { readonly default: string; readonly key: string; chosen(cluster: Cluster): string | undefined };
+  /** Upstream's files. Slipway knows the checksums of the default version's. */
+  manifests?(version: string): { readonly url: string; readonly sha256?: string }[];
+  /** Strategic merge patches for the objects in those files. */
+  patches?(cluster: Cluster, version: string): Manifest[];
+  objects?(cluster: Cluster, version: string): Manifest[];
+  /** Beside those that upstream's files name. */
+  images?(version: string): string[];
+  listeners?(cluster: Cluster, host: Pick<Host, "roles">): Listener[];
+  problems?(cluster: Cluster, isBroken: IsBroken): Iterable<Problem>;
+  /** Tells an object of the user's that does the same job. The kinds are as `kubectl get` takes them. */
+  readonly twin?: { readonly kinds: readonly string[]; is(object: Manifest, cluster: Cluster): boolean };
+  /** The custom resources among its objects, by their CRDs' names. */
+  readonly customKinds?: readonly string[];
+  /** The custom resources that its programs write, and that mean nothing without them. */
+  readonly generatedKinds?: readonly string[];
+  /** A kind, and a JSONPath filter for those of the user's objects in whose status it writes an address. */
+  readonly addressed?: readonly [kind: string, filter: string];
+  /** The function of `verify-addons.sh` that shows it at work. */
+  readonly proof?: string;
+}
+
+export const ADDON_LABEL = "slipway/addon";
+
+/** A key that takes true, false or a mapping. The mapping switches the add-on on, unless it has `enabled: false`. */
+// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The keys' types are inferred from it.
+export function addonKey<Shape extends z.ZodRawShape>(shape: Shape) {
+  const mapping = section({ enabled: is.yesOrNo.default(true), ...shape });
+  const asMapping = (input: unknown, context: z.core.$RefinementCtx): unknown => {
+    if (typeof input === "object") return input;
+    const { data: enabled } = is.yesOrNo.safeParse(input);
+    if (enabled === undefined) context.addIssue(`Write true, false or a mapping with ${Object.keys(shape).join(", ")}`);
+    return { enabled };
+  };
+  return z.preprocess(asMapping, mapping.meta({ examples: ["true", "false"] })).optional();
+}

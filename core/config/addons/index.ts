@@ -1,0 +1,78 @@
+/** The table of add-ons, which the schema, the checks, the plan, bundles, `verify` and `status` all read. */
+import type { Cluster, Settings, Text } from "../cluster";
+import { overlay } from "../overlay";
+import { section } from "../sections";
+import type { Addon } from "./addon";
+import { calico } from "./calico";
+import { coredns } from "./coredns";
+import { gatewayApi } from "./gateway-api";
+import { ingress, ingressKey } from "./ingress";
+import { loadBalancer, loadBalancerKey } from "./load-balancer";
+import { metrics, metricsKey } from "./metrics";
+import { networkPolicy, networkPolicyKey, policyWarning } from "./network-policy";
+import { storage, storageKey } from "./storage";
+
+/** Each comes after those whose objects it needs, and is removed before them. */
+export const ADDONS: readonly Addon[] = [
+  calico,
+  coredns,
+  networkPolicy,
+  policyWarning,
+  metrics,
+  storage,
+  loadBalancer,
+  gatewayApi,
+  ingress,
+];
+
+export const addonsSchema = section({
+  networkPolicy: networkPolicyKey,
+  metrics: metricsKey,
+  storage: storageKey,
+  loadBalancer: loadBalancerKey,
+  ingress: ingressKey,
+}).prefault({});
+
+export interface AddonVersions {
+  readonly coredns: string;
+  readonly calico: string;
+  /** Those of `slipway:addons` that are on, by name. A cluster from before there were any has none. */
+  readonly addons?: Text;
+}
+
+export interface VersionedAddon {
+  readonly addon: Addon;
+  readonly version: string;
+}
+
+export const stepNameOf = ({ name, step = `addon-${name}` }: Addon): string => step;
+
+/** Whether a key under `slipway:addons` switches it, as none does CoreDNS and Calico. */
+export const isOptional = ({ version }: Addon): boolean => typeof version !== "string";
+
+export const versionIn = (versions: AddonVersions | undefined, { name, version }: Addon): string | undefined =>
+  typeof version === "string" ? versions?.[version] : versions?.addons?.[name];
+
+/** Decides which add-ons are on. Each keeps the version that it runs, unless the stack file names one. */
+export function addonVersionsOf(cluster: Cluster, running?: AddonVersions): Text {
+  const entries = ADDONS.flatMap((addon) => {
+    const [{ name, version }, was] = [addon, versionIn(running, addon)];
+    if (typeof version === "string" || !addon.isOn(cluster, running === undefined || was !== undefined)) return [];
+    return [[name, version.chosen(cluster) ?? was ?? version.default] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Those that are on, in the table's order. */
+export function addonsOf(plan: { readonly cluster: Cluster; readonly versions: AddonVersions }): VersionedAddon[] {
+  return ADDONS.flatMap((addon) => {
+    const version = versionIn(plan.versions, addon);
+    return version !== undefined && (isOptional(addon) || addon.isOn(plan.cluster, true)) ? { addon, version } : [];
+  });
+}
+
+/** The cluster as if its stack file had these settings under the add-on's key too. */
+export function withSettings(cluster: Cluster, { key }: Addon, settings: object): Cluster {
+  const nested = key.split(".").reduceRight((inner, name) => ({ [name]: inner }), { enabled: true, ...settings } as object);
+  return { ...cluster, ...overlay({ addons: cluster.addons }, nested as Settings) };
+}

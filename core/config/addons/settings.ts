@@ -1,0 +1,15 @@
+/** An add-on's key. It is not set where the stack file is silent, and the add-on's default then holds. */
+export interface Switch {
+  readonly enabled: boolean;
+  readonly version?: string;
+}
+
+/** `slipway:addons`. */
+export interface AddonSettings {
+  readonly networkPolicy?: Switch;
+  readonly metrics?: Switch;
+  readonly storage?: Switch & { readonly path?: string };
+  /** Each address range is written as FIRST-LAST. */
+  readonly loadBalancer?: Switch & { readonly addresses: readonly string[] };
+  readonly ingress?: Switch & { readonly address?: string; readonly gatewayApi?: Switch };
+}
