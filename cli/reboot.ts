@@ -2,6 +2,7 @@ import { whileDrained } from "../components/operations/calls";
 import { runOperation, type Call } from "../core/steps/operation";
 import { rebootVm } from "../components/machines/proxmox/actions";
 import { Refusal, isControlPlaneOrEtcd, isNode, refuseIfAny, withRole, type Host } from "../core/config";
+import { getterOf } from "../core/inspect/kubectl";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { factsOf } from "../core/plan";
 import { orderOf } from "../core/plan/order";
@@ -28,7 +29,8 @@ export async function reboot(names: string[], options: StackOptions): Promise<vo
       cluster,
       hosts.map(({ name }) => name),
     );
-    refuseIfAny(await unmanagedPodProblems(cluster, drained, inspections, (host) => operation.routes[host]));
+    const get = getterOf(cluster, inspections, (host) => operation.routes[host]);
+    refuseIfAny(await unmanagedPodProblems(cluster, drained, inspections, get));
 
     const task = (host: Host): Call[] => {
       const call = (action: string): Call => ({

@@ -28,11 +28,15 @@ function hostRow({ name, address, roles, reachable, node, versions, certificates
   return [name, address, roles.join(","), ...cells.map((cell) => cell ?? "-")];
 }
 
-function describe({ hosts, etcd, lastBackup, problems }: Health): string {
+function describe({ hosts, etcd, addons, lastBackup, problems }: Health): string {
   const members = etcd.map(({ name = "-", address, learner, healthy }) => [
     name,
     address,
     `${healthy ? "healthy" : "unhealthy"}${learner ? ",learner" : ""}`,
+  ]);
+  const ofAddons = addons.map(({ name, version, ready, wanted, drift }) => [
+    ...[name, version || "-", wanted + ready > 0 ? `${ready}/${wanted}` : "-"],
+    drift.length > 0 ? `${drift.length} changed by hand` : "as applied",
   ]);
   return [
     table([
@@ -40,6 +44,7 @@ function describe({ hosts, etcd, lastBackup, problems }: Health): string {
       ...hosts.map(hostRow),
     ]),
     ...(members.length > 0 ? [table([["ETCD MEMBER", "ADDRESS", "STATE"], ...members])] : []),
+    ...(addons.length > 0 ? [table([["ADD-ON", "VERSION", "PODS READY", "OBJECTS"], ...ofAddons])] : []),
     `Last backup: ${lastBackup ?? "none"}`,
     verdict(problems),
   ].join("\n\n");

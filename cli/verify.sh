@@ -15,7 +15,9 @@ if [[ $1 == probe ]]; then
   exit
 fi
 image=$1 domain=$2
-nodes=("${@:3}")
+# shellcheck disable=SC2034 # verify-addons.sh follows this script, and runs them.
+read -ra proofs <<<"$3"
+nodes=("${@:4}")
 
 # check WHAT SECONDS COMMAND...
 check() {

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { once } from "node:events";
 import { nodesOf } from "../core/config";
+import { addonsOf } from "../core/config/addons";
 import { BUSYBOX_IMAGE } from "../core/config/applications";
 import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
@@ -8,7 +9,7 @@ import type { Session } from "../core/inspect/ssh";
 import { onControlPlane, requireCluster, withStack, type StackOptions } from "./stack";
 import { packagePath } from "../core/package";
 
-const script = readFileSync(packagePath("cli/verify.sh"), "utf8");
+const script = ["verify.sh", "verify-addons.sh"].map((name) => readFileSync(packagePath("cli", name), "utf8")).join("");
 
 async function apiIsReady(session: Session, route: Route): Promise<void> {
   const { code, stderr } = await session.runScript(route, script, ["probe"]);
@@ -19,9 +20,11 @@ async function apiIsReady(session: Session, route: Route): Promise<void> {
 export async function verify(options: StackOptions): Promise<void> {
   await withStack(options, async (stack) => {
     requireCluster(stack);
+    const addons = stack.record ? addonsOf({ cluster: stack.cluster, versions: stack.record.versions }) : [];
     const values = [
       BUSYBOX_IMAGE,
       stack.cluster.kubernetes.dns.domain,
+      addons.flatMap(({ addon }) => addon.proof ?? []).join(" "),
       ...nodesOf(stack.cluster).map(({ name }) => name),
     ];
     await onControlPlane(stack, apiIsReady, async (session, route) => {

@@ -6,7 +6,7 @@ import { MIRROR_PORT, mirrorSettings } from "./mirror";
 import { Place } from "./place";
 import type { Source } from "../core/supply/source";
 import { isStocked } from "./supply/stock";
-import { LAB_VERSIONS, withLabContainerd } from "./supply/versions";
+import { LAB_VERSIONS, withLabAddons, withLabContainerd } from "./supply/versions";
 
 /** The address of the lab's bridge, where the mirror answers. */
 export function gatewayOf({ network: { subnet = "", gateway }, hosts, kubernetes }: Cluster): string {
@@ -36,7 +36,7 @@ const SHARED_DISK = {
 
 /** Gives a stack the lab's login, and its mirror wherever the stack names none. */
 export function adapt(given: Cluster, running?: Versions): Cluster {
-  const cluster = withLabLogin(withLabContainerd(given, running));
+  const cluster = withLabLogin(withLabContainerd(withLabAddons(given), running));
   if (cluster.kubernetes.cni === "calico") {
     refuse(
       "slipway:kubernetes.cni",
@@ -44,11 +44,12 @@ export function adapt(given: Cluster, running?: Versions): Cluster {
       "Use flannel or none in the lab",
     );
   }
-  if (!isStocked(process.env.SLIPWAY_SOURCES as Source["name"], versionsOf(withLabContainerd(given)))) {
+  const wanted = { ...versionsOf(withLabContainerd(given)), addons: versionsOf(cluster, running).addons };
+  if (!isStocked(process.env.SLIPWAY_SOURCES as Source["name"], wanted)) {
     refuse(
       "the lab",
-      "its mirror does not hold this stack's versions yet",
-      `Leave the lab's shell, and enter it again. In a program of your own, name Kubernetes ${LAB_VERSIONS.kubernetes}`,
+      "its mirror does not hold this stack's versions and add-ons yet",
+      `Leave the lab's shell, and enter it again. In a program of your own, name Kubernetes ${LAB_VERSIONS.kubernetes}, or put a stack file for the lab with the same versions and add-ons beside it`,
     );
   }
   const settings = mirrorSettings(`http://${gatewayOf(cluster)}:${MIRROR_PORT}`);

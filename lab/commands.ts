@@ -10,7 +10,7 @@ import { isOnPath, runAttached, type Command } from "../core/supply/run";
 import { chooseSource, shellcheckFolder, toolsPath } from "./supply";
 import { registries } from "./supply/registries";
 import { stock, stockOf } from "./supply/stock";
-import { LAB_VERSIONS, withLabContainerd } from "./supply/versions";
+import { plainCluster, withLabAddons, withLabContainerd } from "./supply/versions";
 
 export { withLabLogin } from "./adapt";
 
@@ -37,7 +37,7 @@ async function inLab(...commands: Command[]): Promise<boolean> {
   const stacks = labStacks();
   const lab = await Lab.open(
     new Place(),
-    stacks.map((cluster) => versionsOf(cluster)),
+    (stacks.length > 0 ? stacks : [plainCluster()]).map((cluster) => versionsOf(withLabAddons(cluster))),
     stacks.some(({ registry, modules }) => registry ?? modules),
   );
   try {
@@ -98,8 +98,7 @@ export async function mirror({ listen }: { listen: string }): Promise<void> {
   }
   requireLabHost();
   const source = await chooseSource();
-  for (const versions of [LAB_VERSIONS, ...labStacks().map((cluster) => versionsOf(cluster))])
-    await stock(source, versions);
+  for (const cluster of [plainCluster(), ...labStacks()]) await stock(source, versionsOf(cluster));
   const server = await serveMirror(stockOf(source.name), host, Number(port));
   console.log(JSON.stringify(mirrorSettings(`http://${host}:${(server.address() as AddressInfo).port}`)));
 }

@@ -46,6 +46,8 @@ export function labProvider(
   { record, opts }: { readonly record?: SiteRecord; readonly opts?: pulumi.ComponentResourceOptions },
 ): { cluster: Cluster; absent: Set<string>; declare(): LabMachines } {
   const cluster = adapt(given, (record as ClusterRecord | undefined)?.versions);
+  if (cluster.addons.networkPolicy?.enabled !== given.addons.networkPolicy?.enabled)
+    void pulumi.log.info("The lab has switched slipway:addons.networkPolicy off, since this kernel lacks nft_queue.");
   const absent = cluster.hosts.filter(({ address }) => !new Machine(new Place(), address).exists);
   return {
     cluster,

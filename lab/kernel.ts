@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
+import { release } from "node:os";
 import { createInterface } from "node:readline/promises";
+import { gunzipSync } from "node:zlib";
 import { refuse } from "../core/config";
 import { run } from "../core/supply/run";
 
@@ -31,6 +33,14 @@ function missingChanges(): Change[] {
     ...(existsSync("/proc/sys/net/bridge") ? [] : [bridgeFilter]),
     ...(instances >= LEAST_INOTIFY_INSTANCES ? [] : [inotify]),
   ];
+}
+
+/** kube-network-policies takes its packets from that queue. A kernel that does not say how it was built is taken to have it. */
+export function lacksNftQueue(): boolean {
+  if (existsSync("/proc/config.gz"))
+    return !/^CONFIG_NFT_QUEUE=/m.test(String(gunzipSync(readFileSync("/proc/config.gz"))));
+  const config = `/boot/config-${release()}`;
+  return existsSync(config) && !/^CONFIG_NFT_QUEUE=/m.test(readFileSync(config, "utf8"));
 }
 
 async function isAllowed(question: string): Promise<boolean> {

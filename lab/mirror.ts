@@ -18,7 +18,9 @@ export function mirrorSettings(url: string): {
     "slipway:downloads": { mirror: url, packages: `${url}/packages`, packagesKey: readFileSync(PACKAGES_KEY, "utf8") },
     "slipway:containerd": {
       version: LAB_CONTAINERD,
-      registries: { "docker.io": { mirrors: [url] }, "registry.k8s.io": { mirrors: [url] } },
+      registries: Object.fromEntries(
+        ["docker.io", "quay.io", "registry.k8s.io"].map((name) => [name, { mirrors: [url] }]),
+      ),
     },
   };
 }

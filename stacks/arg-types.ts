@@ -14,15 +14,16 @@ type Given<T> = T extends Taint
   : T extends readonly (infer Item)[]
     ? readonly pulumi.Input<Given<Item>>[]
     : T extends object
-      ? {
-          readonly [Key in keyof T]?: unknown extends T[Key]
-            ? unknown
-            : pulumi.Input<Given<Exclude<T[Key], undefined>>>;
-        }
+      ? | {
+            readonly [Key in keyof T]?: unknown extends T[Key]
+              ? unknown
+              : pulumi.Input<Given<Exclude<T[Key], undefined>>>;
+          }
+        | (T extends { enabled: boolean } ? boolean : never)
       : T;
 
 type SharedKeys = "hosts" | "ssh" | "network" | "machines" | "downloads" | "protect" | "allowRemoval";
-type KubernetesKeys = "kubernetes" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
+type KubernetesKeys = "kubernetes" | "addons" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
 
 export type KubernetesClusterArgs = Given<Pick<StackKeys, SharedKeys | KubernetesKeys>>;
 export type OpenShiftClusterArgs = Given<Pick<StackKeys, SharedKeys | "openshift" | "infra">>;

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { ifKnown } from "../components/outputs";
 import { keyName, refuseIfAny, type Path, type Problem } from "../core/config";
-import { isMapping } from "../core/config/parse";
+import { isMapping } from "../core/config/overlay";
 import { staysEncrypted } from "../core/config/secrets";
 
 type Tree = Readonly<Record<string, unknown>>;

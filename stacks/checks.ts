@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { withRole, type AnyCluster, type Cluster, type Downloads, type Problem } from "../core/config";
+import { keyProblem, withRole, type AnyCluster, type Cluster, type Downloads, type Problem } from "../core/config";
+import { addonsOf } from "../core/config/addons";
 import { versionsOf, type Versions } from "../core/config/versions";
 import { openshiftArtifacts } from "../components/openshift/bastion/tools";
 import {
   artifactsOf,
   kubernetesArtifact,
   kubernetesPrograms,
+  manifestsOf,
   pinsOf,
   urlsOf,
   type Artifact,
@@ -28,20 +30,22 @@ function idlePins({ checksums }: Downloads, artifacts: readonly Artifact[]): Pro
 function downloadProblems(cluster: Cluster, versions: Versions): Problem[] {
   const { binaries } = cluster.downloads;
   const programs = [...new Set(cluster.hosts.flatMap((host) => kubernetesPrograms(cluster, host)))];
-  const { calico, flannel, etcd, ...always } = artifactsOf(versions);
+  const { flannel, etcd, ...always } = artifactsOf(versions);
   const { cni } = cluster.kubernetes;
+  const addons = addonsOf({ cluster, versions });
   const problems = idlePins(cluster.downloads, [
     ...programs.map((program) => kubernetesArtifact(versions.kubernetes, program)),
     ...Object.values(always),
     ...(withRole(cluster, "etcd").length > 0 ? [etcd] : []),
-    ...{ calico: [calico], flannel: [flannel], none: [] }[cni],
+    ...(cni === "flannel" ? [flannel] : []),
+    ...addons.flatMap(manifestsOf),
   ]);
-  if (cni === "calico" && pinsOf(cluster, calico).length === 0) {
-    problems.push({
-      where: "slipway:kubernetes.calico.version",
-      what: `Calico publishes no checksum for the manifest of ${versions.calico}`,
-      fix: `Set slipway:downloads.checksums for ${basename(calico.url)} to the SHA-256 of ${calico.url}`,
-    });
+  for (const { addon, version } of addons) {
+    const unpinned = manifestsOf({ addon, version }).filter((manifest) => pinsOf(cluster, manifest).length === 0);
+    const what = `${addon.title} publishes no checksum for the manifest of ${version}`;
+    const fix = (url: string): string =>
+      `Set slipway:downloads.checksums for ${basename(url)} to the SHA-256 of ${url}`;
+    problems.push(...unpinned.map(({ url }) => keyProblem(`${addon.key}.version`, what, fix(url))));
   }
   const missing = programs.filter(
     (name) => binaries && !statSync(join(binaries, name), { throwIfNoEntry: false })?.isFile(),

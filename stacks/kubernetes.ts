@@ -85,9 +85,9 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const nodes = new Nodes(name, { hosts, after, moreSteps: trustSteps(plan, registry?.access) }, opts);
   const joined = kubelets.confirmJoins(registered, runtime.loadImages(nodesOf(cluster), nodes.steps));
 
-  // 14. Start DNS, and only then drain and delete the nodes that leave.
+  // 14. Start DNS and the add-ons, and only then take away the nodes and add-ons that leave.
   const services = new ClusterServices(name, { hosts, joined }, opts);
-  const ready = operations.retire([services.ready, upgraded]);
+  const ready = operations.retire([...services.ready, upgraded]);
 
   // 15. Install the registry and the modules. An ID is unknown only until its resource exists, so later previews see the cluster.
   const kubeconfig = ready.id.apply(() => pki.keys.kubeconfig("admin", directEndpoint(cluster)));

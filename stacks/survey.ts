@@ -11,12 +11,16 @@ import { ifKnown } from "../components/outputs";
 import { clusterKeysOf } from "../components/pki/keys";
 import { storedResources } from "../components/state";
 import { nodesOf, refuse, refuseIfAny, withRole, type Cluster } from "../core/config";
+import { addonsOf, newAddons } from "../core/config/addons";
 import { versionsOf } from "../core/config/versions";
 import type { Survey } from "../core/inspect";
+import { localVolumeProblems, newAddonProblems } from "../core/inspect/addons";
+import { getterOf } from "../core/inspect/kubectl";
 import { inspectOnceBooted } from "../core/inspect/first-boot";
 import type { Route } from "../core/inspect/login";
 import { drainable, unmanagedPodProblems } from "../core/inspect/unmanaged-pods";
 import { hostFindings, issuersOf, planCluster, recordOf, type ClusterRecord, type Plan } from "../core/plan";
+import { twinProblems, withoutTwins } from "../core/plan/addons";
 import { keyProblems } from "../core/plan/keys";
 import { vmActions } from "../core/plan/operation-actions";
 import type { VmPlan } from "../core/plan/vms";
@@ -44,7 +48,7 @@ export interface Surveyed extends Pick<Context, "opts"> {
 async function withBundle(given: Cluster, last?: ClusterRecord): Promise<{ cluster: Cluster; bundle?: Bundle }> {
   if (given.downloads.bundle === undefined) return { cluster: given };
   const bundle = await Bundle.open(given.downloads.bundle);
-  const cluster = last === undefined ? bundle.withOwnVersions(given) : given;
+  const cluster = bundle.withOwnAddons(last === undefined ? bundle.withOwnVersions(given) : given, last?.versions);
   return { bundle, cluster: bundle.supply({ cluster, versions: versionsOf(cluster, last?.versions) }) };
 }
 
@@ -54,6 +58,16 @@ function prepareApplicationsOf(cluster: Cluster, last?: ClusterRecord, bundle?: 
     isWorker: host.roles.includes("worker") && host.taints.length === 0,
   }));
   return prepareApplications(cluster, { nodes, kubernetesVersion: cluster.kubernetes.version, bundle, last });
+}
+
+/** A module and an add-on must not do the same job. */
+function besideModules(given: Cluster, { prepared }: PreparedApplications, last?: ClusterRecord): Cluster {
+  const objects = prepared?.modules.flatMap((module) => module.objects) ?? [];
+  const added = newAddons({ cluster: given, versions: versionsOf(given, last?.versions) }, last?.versions);
+  const cluster = withoutTwins(given, added, objects);
+  const all = addonsOf({ cluster, versions: versionsOf(cluster, last?.versions) });
+  refuseIfAny(twinProblems(cluster, all, objects, "a module"));
+  return cluster;
 }
 
 /** With etcd gone no plan can stand, but a restore needs machines. The run then fails, so Pulumi deletes nothing. */
@@ -69,14 +83,19 @@ async function remakeLostMembers({ cluster, absent, declare }: Machines<Cluster>
   refuse("etcd", `${what}, and the new ones are empty`, "Run slipway restore, and then pulumi up");
 }
 
-/** The checks of a plan that need more than the hosts' facts: the pods that it evicts, the bundle, and Flannel's checksums. */
+/** The checks of a plan that need more than the hosts' facts: the cluster's objects, the bundle, and Flannel's checksums. */
 async function completed(plan: Plan, { routes }: Survey, bundle?: Bundle): Promise<Plan> {
   const { cluster, inspections, rotation, upgrade, departures } = plan;
   const evicted =
     rotation?.switched === false
       ? nodesOf(cluster).map(({ name }) => name)
       : [...drainable(cluster, upgrade.nodes), ...departures.nodes];
-  refuseIfAny(await unmanagedPodProblems(cluster, evicted, inspections, (host) => routes.get(host)));
+  const get = getterOf(cluster, inspections, (host) => routes.get(host));
+  refuseIfAny([
+    ...(await unmanagedPodProblems(cluster, evicted, inspections, get)),
+    ...(await localVolumeProblems(plan, get)),
+    ...(await newAddonProblems(plan, get)),
+  ]);
   const ofBundle = bundle?.findings(inspections);
   refuseIfAny(ofBundle?.faults ?? []);
   const flannel = await askForFlannelSums(plan);
@@ -133,8 +152,9 @@ export async function survey(
   const machines = await provider?.(name, given, known);
   const { cluster: withLogins = given, absent = new Set<string>(), vms, sshKey } = machines ?? {};
   refuseIfAny(stackProblems(withLogins, last?.versions));
-  const { cluster, bundle } = await withBundle(withLogins, last);
-  const applications = await prepareApplicationsOf(cluster, last, bundle);
+  const { cluster: supplied, bundle } = await withBundle(withLogins, last);
+  const applications = await prepareApplicationsOf(supplied, last, bundle);
+  const cluster = besideModules(supplied, applications, last);
 
   // 3. Inspect the hosts.
   const found = await inspectHosts({ cluster, absent, vms }, last, context);

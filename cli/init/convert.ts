@@ -3,7 +3,7 @@ import { dirname, join, sep } from "node:path";
 import { documentsOf } from "../../components/applications/modules/catalog";
 import { refuse } from "../../core/config";
 import { readText } from "../../core/config/files";
-import { isMapping } from "../../core/config/parse";
+import { isMapping } from "../../core/config/overlay";
 import { fromAnsible } from "./ansible";
 import { iniInventory, yamlInventory, type Inventory } from "./inventory";
 import { fromK0sctl } from "./k0sctl";

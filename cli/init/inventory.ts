@@ -1,5 +1,5 @@
 /** Reads an Ansible inventory, in INI or YAML. */
-import { isMapping } from "../../core/config/parse";
+import { isMapping } from "../../core/config/overlay";
 import { refuse } from "../../core/config";
 import { MOST_HOSTS } from "../../core/config/schema";
 

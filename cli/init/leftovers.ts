@@ -1,4 +1,4 @@
-import { isMapping } from "../../core/config/parse";
+import { isMapping } from "../../core/config/overlay";
 
 /** Another tool's settings, which remembers those that were taken, so that the rest can be listed. */
 export class Settings {

@@ -1,4 +1,5 @@
 /** Tells from Pulumi's resources which host is doing what. */
+import { ADDONS, stepNameOf } from "../../core/config/addons";
 import type { RunPlan } from "../../core/plan/actions";
 import { resourceName } from "../../core/plan/urn";
 import { type StepEventMetadata } from "./engine";
@@ -22,11 +23,11 @@ const DOING: Readonly<Record<string, string>> = {
   node: "setting up the node",
   approver: "setting up the approval of kubelets",
   join: "waiting for the kubelets",
-  dns: "setting up CoreDNS",
+  ...Object.fromEntries(ADDONS.map((addon) => [stepNameOf(addon), `setting up ${addon.title}`])),
   prologue: "preparing etcd for the change",
   rotation: "rotating the CAs",
   upgrade: "upgrading the nodes",
-  retirement: "retiring nodes and roles",
+  retirement: "retiring nodes, roles and add-ons",
   bootstrap: "waiting for bootstrap",
   nodes: "waiting for the nodes",
   size: "resizing its VM",

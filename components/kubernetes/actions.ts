@@ -1,17 +1,18 @@
 /** The plan of a Kubernetes cluster: its steps and operations in the order of the runbook. Nothing is declared here. */
 import { isControlPlaneOrEtcd, nodesOf, withRole, type Host } from "../../core/config";
-import { factsOf, orderFor, type Plan } from "../../core/plan";
+import { addonsOf, type VersionedAddon } from "../../core/config/addons";
+import { calico } from "../../core/config/addons/calico";
+import { orderFor, type Plan } from "../../core/plan";
 import { withoutRepeats, type Action, type RunPlan } from "../../core/plan/actions";
 import { ROTATION, drainActions, prologueActions, retirementActions } from "../../core/plan/operation-actions";
 import { apiDuring } from "../../core/plan/outage";
-import { sha256 } from "../../core/steps/spec";
 import { IDLE_DELETES, notesOnDeletes, repairsOf } from "../hosts/actions";
 import type { ClusterSteps, Step, StepName } from "../hosts/step";
+import { addonChange } from "./addons/actions";
+import { addonStep } from "./addons/render";
 import { approverStep } from "./kubelets/render";
-import { calicoStep } from "./network/calico/render";
 import { accessStep } from "./network/flannel/render";
-import { dnsStep } from "./services/coredns";
-import { arrow, isNew, stepActions, versionChange, withAlso } from "./step-actions";
+import { isNew, stepActions, versionChange, withAlso } from "./step-actions";
 
 type Stage = Promise<Action[]>;
 
@@ -45,12 +46,12 @@ class StageActions {
     return this.inWaves(hosts, name, (host) => stepActions(this.plan, host, stepOf(host)));
   }
 
-  /** @param workload The one whose pods the step replaces if it runs, and why. */
-  async clusterStep(given: Step | StepName, workload?: Pick<Action, "unit" | "reason">): Stage {
+  /** @param change What the step does to the cluster's objects if it runs. */
+  async clusterStep(given: Step | StepName, change?: Action): Stage {
     const step = typeof given === "string" ? this.steps.on(this.primary, given) : given;
     this.resources.add(step.name);
     const actions = await stepActions(this.plan, this.primary, step);
-    return withAlso(workload && actions.length > 0 ? [{ action: "apply", ...workload }] : [], actions);
+    return withAlso(change && actions.length > 0 ? [change] : [], actions);
   }
 
   upgrade(behind: readonly Host[]): Stage {
@@ -65,12 +66,9 @@ class StageActions {
     });
   }
 
-  async network(): Stage {
-    const { cluster, versions, record } = this.plan;
-    if (cluster.kubernetes.cni !== "calico")
-      return cluster.kubernetes.cni === "flannel" ? this.clusterStep(accessStep()) : [];
-    const reason = arrow(record?.versions.calico, versions.calico) ?? "its pods restart if its settings have changed";
-    return this.clusterStep(calicoStep(cluster, versions), { unit: "Calico", reason });
+  addon(chosen: VersionedAddon): Stage {
+    const step = addonStep(this.plan, chosen);
+    return this.clusterStep(step, addonChange(this.plan, this.primary, chosen, step));
   }
 
   nodes(): Stage {
@@ -81,18 +79,6 @@ class StageActions {
       const own = await Promise.all(steps.ofNode(host).map((step) => stepActions(plan, host, step)));
       return [...own.flat(), ...["images", "registry"].flatMap((step) => repairsOf(plan, host, step))];
     });
-  }
-
-  /** The step also runs for each node that joins, which leaves CoreDNS as it is. */
-  dns(): Stage {
-    const { inspections, versions, record } = this.plan;
-    const step = dnsStep(this.plan);
-    const isChanged = step.files?.some(({ path, content }) => {
-      const found = factsOf(inspections, this.primary.name)?.files[path];
-      return found !== undefined && (found.recordedSum ?? found.sum) !== sha256(content);
-    });
-    const reason = arrow(record?.versions.coredns, versions.coredns) ?? "its settings or replicas change";
-    return this.clusterStep(step, isChanged ? { unit: "CoreDNS", reason } : undefined);
   }
 
   private async inWaves(hosts: readonly Host[], step: string, actionsOf: (host: Host) => Stage): Stage {
@@ -117,6 +103,7 @@ export async function kubernetesActions(
 ): Promise<Pick<RunPlan, "stages" | "api" | "notes">> {
   const { cluster, upgrade, rotation } = plan;
   const [of, controlPlanes] = [new StageActions(plan, steps), withRole(cluster, "control-plane")];
+  const addons = addonsOf(plan);
   const isRotating = rotation?.switched === false;
   const isBehind = (host: Host): boolean => upgrade.nodes.includes(host.name);
   const startKubelets = (hosts: readonly Host[]): Stage[] => [
@@ -137,12 +124,13 @@ export async function kubernetesActions(
     of.upgrade(cluster.hosts.filter(isBehind)),
     ...startKubelets(controlPlanes.filter(isBehind)),
     of.clusterStep("admit"),
-    of.network(),
+    cluster.kubernetes.cni === "flannel" ? of.clusterStep(accessStep()) : [],
+    ...addons.filter(({ addon }) => addon === calico).map((chosen) => of.addon(chosen)),
     of.nodes(),
     isRotating ? [{ action: "restart", unit: "pods that mount the CA", reason: ROTATION } as const] : [],
     of.rollOut(controlPlanes, "approver"),
     of.clusterStep("join"),
-    of.dns(),
+    ...addons.filter(({ addon }) => addon !== calico).map((chosen) => of.addon(chosen)),
     retirementActions(plan),
   ];
   const stages = withoutRepeats(await Promise.all(pending));

@@ -1,5 +1,7 @@
 import { SNAPSHOT_DIRECTORY, nodesOf, type Cluster, type Host } from "../../core/config";
-import { factsOf, orderFor, type Plan } from "../../core/plan";
+import { ADDONS, stepNameOf } from "../../core/config/addons";
+import type { Addon } from "../../core/config/addons/addon";
+import { factsOf, hasBegun, orderFor, type Plan } from "../../core/plan";
 import type { Part } from "../../core/plan/membership";
 import { snapshotReason } from "../../core/plan/operation-actions";
 import { artifactsOf, downloadSettings, programArtifact } from "../../core/supply/artifacts";
@@ -75,12 +77,40 @@ export function upgradeCalls(plan: Plan, from: Host): Waves {
 
 const STEPS: Readonly<Record<Part, readonly string[]>> = {
   etcd: ["etcd", "etcd-ready"],
-  "control-plane": ["control-plane", "approver", "prompt", "admit", "join", "flannel-access", "calico", "dns"],
+  "control-plane": [
+    "control-plane",
+    "approver",
+    "prompt",
+    "admit",
+    "join",
+    "flannel-access",
+    ...ADDONS.map(stepNameOf),
+  ],
   node: ["runtime", "endpoint", "kubelet", "flannel", "kube-proxy", "swap", "images", "registry"],
 };
 
+/** The step's files go last, since the next plan tells from them that the add-on is still there. */
+function addonRemoval(plan: Plan, from: Host, addon: Addon): Call[] {
+  const { name, title, customKinds, generatedKinds, addressed } = addon;
+  const step = stepNameOf(addon);
+  const settings = {
+    step,
+    addon: name,
+    "custom-kind": customKinds,
+    "generated-kind": generatedKinds,
+    addressed: addressed?.join(" "),
+  };
+  const holders = plan.cluster.hosts.filter((host) => hasBegun(plan, host, step));
+  return [
+    { host: from.name, script: "remove-addon", settings, doing: `Removing ${title}` },
+    ...holders.map((host) => ({ host: host.name, script: "remove-roles", settings: { "removed-step": step } })),
+  ];
+}
+
 /** Last of all, so that the pods have the new nodes to go to. */
-export function retirementCalls({ cluster, departures, etcd, inspections }: Plan, from: Host): Waves {
+export function retirementCalls(plan: Plan, from: Host): Waves {
+  const { cluster, departures, etcd, inspections } = plan;
+  const addons = plan.removedAddons.flatMap((addon) => addonRemoval(plan, from, addon));
   const removedRoles = [...departures.removedRoles].map(([host, parts]) => ({
     host,
     script: "remove-roles",
@@ -97,7 +127,7 @@ export function retirementCalls({ cluster, departures, etcd, inspections }: Plan
       doing: `Taking HAProxy off ${name}`,
     }));
   const deletions = departures.nodes.map((node) => nodeCall(cluster, from, "delete", node));
-  return [...evictions(etcd.contact, etcd.evictLast), ...deletions, ...removedRoles, ...proxies].map((call) => [
-    [call],
-  ]);
+  return [...evictions(etcd.contact, etcd.evictLast), ...deletions, ...addons, ...removedRoles, ...proxies].map(
+    (call) => [[call]],
+  );
 }

@@ -69,7 +69,7 @@ export class Operations extends pulumi.ComponentResource {
     return this.operation("upgrade", upgradeCalls(plan, primaryControlPlane), after);
   }
 
-  /** Takes away the nodes and roles that the stack no longer has. After it the cluster is as the stack file says. */
+  /** Takes away the nodes, roles and add-ons that the stack no longer has. After it the cluster is as the stack file says. */
   retire(after: readonly pulumi.Resource[]): pulumi.CustomResource {
     const { plan, primaryControlPlane } = this.args.hosts;
     return this.operation("retirement", retirementCalls(plan, primaryControlPlane), after);

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Takes the units, keys and data of lost roles off a host that stays.
+# Takes the units, keys and data of lost roles, or the files of a removed add-on, off a host that stays.
 source "${0%/*}/step.sh"
 # shellcheck source=core/steps/removal.sh
 source "$scripts/removal.sh"

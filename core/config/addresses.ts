@@ -57,3 +57,19 @@ export function nthAddress(subnet: string, index: number): string {
   if (address === undefined || !contains(subnet, address)) throw new RangeError(`${subnet} has no address ${index}`);
   return address;
 }
+
+const numberOf = (address: string): number => Buffer.from(IPv4.parse(address).toByteArray()).readUInt32BE();
+
+/** A range is written as FIRST-LAST, and holds both. */
+export const endsOf = (range: string): string[] => range.split("-");
+
+export const rangeOf = (subnet: string): string => `${networkAddress(subnet)}-${broadcastAddress(subnet)}`;
+
+export function rangesOverlap(one: string, other: string): boolean {
+  const [first = 0, last = 0, otherFirst = 0, otherLast = 0] = [...endsOf(one), ...endsOf(other)].map(numberOf);
+  return first <= otherLast && otherFirst <= last;
+}
+
+export function isInRange(range: string, text: string): boolean {
+  return isAddress(text) && rangesOverlap(range, `${text}-${text}`);
+}

@@ -1,3 +1,5 @@
+import { nthAddress } from "./addresses";
+import type { AddonSettings } from "./addons/settings";
 import type { Applications } from "./application-settings";
 
 export const ROLES = ["control-plane", "etcd", "worker"] as const;
@@ -210,6 +212,7 @@ export interface Site {
 /** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
 export interface Cluster extends Site, Applications {
   readonly kubernetes: Kubernetes;
+  readonly addons: AddonSettings;
   readonly etcd: {
     readonly version?: string;
     readonly user?: string;
@@ -257,4 +260,20 @@ export function vmHosts(cluster: Site): VmHost[] {
 /** Whether Slipway makes the machine, as well as what runs on it. */
 export function isMade({ machines }: Site, host: Host): boolean {
   return machines.provider === "lab" || host.vm !== undefined;
+}
+
+export function taintsOf({ roles, taints }: Host): Taint[] {
+  const reserved: Taint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" };
+  const isGiven = taints.some(({ key, effect }) => key === reserved.key && effect === reserved.effect);
+  return roles.includes("worker") || isGiven ? [...taints] : [reserved, ...taints];
+}
+
+export const dnsAddress = ({ kubernetes }: Cluster): string => nthAddress(kubernetes.serviceSubnet, 10);
+
+/** Whether the wipe of some host would delete what lies under this path. */
+export function isWiped({ hosts }: Site, path: string): boolean {
+  const data = hosts.flatMap(({ dataDir = "/var/lib" }) => [`${dataDir}/etcd`, `${dataDir}/containerd`]);
+  return [...data, "/var/lib/slipway", "/var/lib/kubelet", "/etc/kubernetes"].some((tree) =>
+    `${path}/`.startsWith(`${tree}/`),
+  );
 }

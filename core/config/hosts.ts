@@ -1,20 +1,13 @@
 import { addressAfter, canBeHost } from "./addresses";
-import { ALL_ROLES, OPENSHIFT_ROLES, ROLES, type Host, type Login, type Role, type Settings } from "./cluster";
+import { ALL_ROLES, OPENSHIFT_ROLES, ROLES, type Host, type Login, type Role } from "./cluster";
 import { VM_SYSTEM_DISK, vmOf } from "./machines";
-import { isMapping, type Parsed } from "./parse";
+import { overlay } from "./overlay";
+import type { Parsed } from "./parse";
 import { refuse, type Problem } from "./problems";
 import { MOST_HOSTS, type StackKeys } from "./schema";
 
 type Entry = StackKeys["hosts"][string];
 type Ssh = StackKeys["ssh"];
-
-export function overlay(base: Settings, over: Settings): Settings {
-  const merged = Object.entries(over).map(([name, value]): [string, unknown] => {
-    const under = base[name];
-    return [name, isMapping(under) && isMapping(value) ? overlay(under, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
-}
 
 /** A host that names its own key or password inherits none, or the stack's key would be tried in its place. */
 function inherit<T extends Omit<Ssh, "jump" | "sudoPassword">>(shared: T | undefined, own: T | undefined): Partial<T> {

@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
+import { isMapping } from "./overlay";
 import { keyName, type IsBroken, type Path, type Problem } from "./problems";
 import { stackSchema, type StackKeys } from "./schema";
 import { isSecret } from "./secrets";
@@ -8,10 +9,6 @@ type Tree = Record<PropertyKey, unknown>;
 
 /** An empty label is a real label, and an empty flag clears a default. */
 const KEEPS_BLANKS = ["labels", "extraArgs"];
-
-export function isMapping(value: unknown): value is Tree {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Pulumi hands a mapping over as JSON text, and a file may hold one that way too. */
 export function structured(value: unknown): unknown {

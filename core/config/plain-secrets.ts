@@ -1,6 +1,7 @@
 /** Finds the credentials that a stack file holds as they are, which Pulumi would copy into its history of updates. */
 import { basename } from "node:path";
-import { isMapping, structured } from "./parse";
+import { isMapping } from "./overlay";
+import { structured } from "./parse";
 import { keyName, type Problem } from "./problems";
 import { SECRET } from "./secrets";
 import { ownKey } from "./stack-file";

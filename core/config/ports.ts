@@ -1,16 +1,12 @@
+import { switchedOn } from "./addons";
+import type { Listener } from "./addons/addon";
 import { isNode, type Cluster, type Host } from "./cluster";
 import { NODE_PROXY_PORT, apiServerPort, endpointPort } from "./endpoint";
 import type { OpenShiftCluster } from "./openshift-settings";
 
 export const WEB_PORT = 8080;
 
-export interface Listener {
-  readonly program: string;
-  readonly port: number;
-  readonly protocol: "tcp" | "udp";
-  /** Whether other hosts connect to it, so that a firewall must let them. */
-  readonly open: boolean;
-}
+export type { Listener };
 
 type Row = [applies: boolean, program: string, port: number, open: boolean, protocol?: Listener["protocol"]];
 
@@ -26,7 +22,7 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
   const node = isNode(host);
   const controlPlane = host.roles.includes("control-plane");
   const etcd = host.roles.includes("etcd");
-  return applying([
+  const own = applying([
     [etcd, "etcd", 2379, true],
     [etcd, "etcd", 2380, true],
     [controlPlane, "kube-apiserver", apiServerPort(cluster), true],
@@ -39,8 +35,8 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
     [node && kubeProxy.mode !== "none", "kube-proxy", 10249, false],
     [node && kubeProxy.mode !== "none", "kube-proxy", 10256, true],
     [node && cni === "flannel" && flannel.backend === "vxlan", "flanneld", 8472, true, "udp"],
-    [node && cni === "calico", "calico-node", 4789, true, "udp"],
   ]);
+  return [...own, ...switchedOn(cluster).flatMap(({ listeners }) => listeners?.(cluster, host) ?? [])];
 }
 
 export function bastionListeners({ openshift: { bastion, boot, balancer } }: OpenShiftCluster): Listener[] {

@@ -21,7 +21,7 @@ type Missing = (key: string, fix: string) => void;
 const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect", "allowRemoval"];
 /** The top-level keys that go with each kind of cluster. */
 const KEYS_OF = {
-  kubernetes: [...SITE_KEYS, "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
+  kubernetes: [...SITE_KEYS, "addons", "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
   openshift: [...SITE_KEYS, "infra"],
   externalCluster: ["downloads", "infra", "registry", "modules"],
 };
@@ -78,6 +78,7 @@ function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
       backup: keys.etcd.backup ?? (keys.etcd.external ? undefined : backupSchema.parse({})),
       external: complete("etcd.external", keys.etcd.external, ["endpoints", "ca", "cert", "key"]),
     },
+    addons: keys.addons,
     containerd: keys.containerd,
     upgrade: keys.upgrade,
     pki: {

@@ -1,7 +1,18 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
+import { ADDONS } from "./addons";
 import { contains, overlap, prefixLength } from "./addresses";
 import { apiServerProblems } from "./api-server-rules";
-import { AUTHORITY_NAMES, ROLES, isNode, nodesOf, withRole, type Cluster, type Host, type KeyPair } from "./cluster";
+import {
+  AUTHORITY_NAMES,
+  ROLES,
+  isNode,
+  isWiped,
+  nodesOf,
+  withRole,
+  type Cluster,
+  type Host,
+  type KeyPair,
+} from "./cluster";
 import { flagProblems } from "./flags";
 import { kubeletProblems } from "./kubelet-config";
 import { listenersOf } from "./ports";
@@ -48,13 +59,7 @@ function* roles(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
   if (cluster.etcd.external && backup) {
     yield problem("etcd.backup", "it is set, but etcd is external", "Back that etcd up where it runs");
   }
-  const wiped = hosts.flatMap(({ dataDir = "/var/lib" }) => [`${dataDir}/etcd`, `${dataDir}/containerd`]);
-  if (
-    backup &&
-    [...wiped, "/var/lib/slipway", "/var/lib/kubelet", "/etc/kubernetes"].some((tree) =>
-      `${backup.directory}/`.startsWith(`${tree}/`),
-    )
-  ) {
+  if (backup && isWiped(cluster, backup.directory)) {
     yield problem("etcd.backup.directory", `${backup.directory} goes when the host is wiped`, "Use another directory");
   }
   if (cluster.etcd.external?.endpoints.length === 0) {
@@ -119,7 +124,9 @@ function* endpoint(cluster: Cluster): Iterable<Problem> {
     yield problem("kubernetes.endpoint", what, "Keep virtualIp for Slipway's balancer, or address for your own");
     return;
   }
-  const sharing = listenersOf(cluster, { roles: ROLES }).filter((listener) => listener.port === port);
+  const isShared = withRole(cluster, "control-plane").some(({ roles }) => roles.includes("worker"));
+  const roles = ROLES.filter((role) => role !== "worker" || isShared);
+  const sharing = listenersOf(cluster, { roles }).filter((listener) => listener.port === port);
   if (sharing.length > 1) {
     const what = `${sharing.map((listener) => listener.program).join(" and ")} would both listen on ${port}`;
     yield problem("kubernetes.endpoint.port", what, "Use another port, such as 8443");
@@ -175,6 +182,7 @@ const RULES: readonly Rule[] = [
   flagProblems,
   apiServerProblems,
   kubeletProblems,
+  ...ADDONS.flatMap(({ problems }) => problems ?? []),
 ];
 
 export function crossFieldProblems(cluster: Cluster, isBroken: IsBroken): Problem[] {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { addonsSchema } from "./addons";
 import { applicationSchemas } from "./applications";
 import { SNAPSHOT_DIRECTORY } from "./cluster";
 import { certificates, pathValue, privateKey, signingKey } from "./files";
@@ -148,6 +149,7 @@ export function stackSchema(directory: string) {
     ).default({}),
     machines: machinesSchema(directory),
     kubernetes: kubernetes.prefault({}),
+    addons: addonsSchema,
     openshift: openshiftSchema(directory).optional(),
     infra: infraSchema.optional(),
     ...applicationSchemas(directory),

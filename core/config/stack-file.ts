@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { LineCounter, isPair, isScalar, parseDocument, visit, type Document } from "yaml";
 import { readText } from "./files";
 import { takesYesOrNo } from "./json-schema";
-import { isMapping } from "./parse";
+import { isMapping } from "./overlay";
 import { keyName, messageOf, refuse, Refusal, type Path, type Problem } from "./problems";
 import { SECRET, isSecret, staysEncrypted } from "./secrets";
 

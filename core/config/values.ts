@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { satisfies, valid } from "semver";
 import { z } from "zod";
-import { canBeHost, isAddress, isSubnet, networkAddress, prefixLength } from "./addresses";
+import { canBeHost, isAddress, isInRange, isSubnet, networkAddress, prefixLength, rangeOf } from "./addresses";
 import { ALL_ROLES, type Role, type Taint } from "./cluster";
 
 export type Value<T> = z.ZodType<T>;
@@ -122,6 +122,19 @@ export const subnet = scalar("Use an IPv4 range, as in 10.244.0.0/16", (text) =>
   if (range !== text) throw new Mistake(`A range starts at its first address: write ${range}`);
   return range;
 });
+
+/** Gives FIRST-LAST, however it is written. */
+export const addressRange = scalar(
+  "Use a range as in 10.0.0.200-10.0.0.220 or 10.0.0.208/28, or one address",
+  (text) => {
+    if (isSubnet(text) && !text.startsWith(`${networkAddress(text)}/`))
+      throw new Mistake(`A range starts at its first address: write ${networkAddress(text)}/${prefixLength(text)}`);
+    const [first = "", last = first, ...more] = (isSubnet(text) ? rangeOf(text) : text).split(/\s*-\s*/);
+    if (more.length > 0 || ![first, last].every((end) => isAddress(end) && canBeHost(end))) return undefined;
+    if (!isInRange(`0.0.0.0-${last}`, first)) throw new Mistake(`Write the lower address first: ${last}-${first}`);
+    return `${first}-${last}`;
+  },
+);
 
 export const portRange = scalar("Use LOW-HIGH between 1 and 65535, as in 30000-32767", (text) => {
   const [low = 0, high = 0] = (/^(\d+)\s*-\s*(\d+)$/.exec(text) ?? []).slice(1).map(Number);

@@ -1,15 +1,14 @@
 import { major, minor } from "semver";
+import { addonVersionsOf, type AddonVersions } from "./addons";
 import type { Cluster } from "./cluster";
 
-export interface Versions {
+export interface Versions extends AddonVersions {
   readonly kubernetes: string;
   readonly etcd: string;
   readonly containerd: string;
   readonly runc: string;
   readonly cniPlugins: string;
   readonly flannel: string;
-  readonly calico: string;
-  readonly coredns: string;
   readonly pause: string;
 }
 
@@ -33,7 +32,7 @@ export const DEFAULT_VERSIONS: Readonly<Record<string, Omit<Versions, "kubernete
 };
 
 /** The stack key behind each version that a user can choose. */
-export const VERSION_KEYS: Readonly<Record<Exclude<keyof Versions, "pause">, string>> = {
+export const VERSION_KEYS: Readonly<Record<Exclude<keyof Versions, "pause" | "addons">, string>> = {
   kubernetes: "slipway:kubernetes.version",
   etcd: "slipway:etcd.version",
   containerd: "slipway:containerd.version",
@@ -63,5 +62,6 @@ export function versionsOf(cluster: Cluster, running?: Versions): Versions {
     calico: kubernetes.calico.version ?? defaults.calico,
     coredns: kubernetes.dns.version ?? defaults.coredns,
     pause: defaults.pause,
+    addons: addonVersionsOf(cluster, running),
   };
 }

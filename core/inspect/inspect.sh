@@ -28,6 +28,9 @@ lacks_module() {
   [[ -e /lib/modules/$(uname -r)/modules.dep && ! -d /sys/module/$1 ]] && ! modprobe --dry-run "$1"
 }
 
+# For a container, or a kernel that has no modules.
+was_built_without() { [[ -e /proc/config.gz && $(gzip -dc /proc/config.gz | grep "^CONFIG_$1=") == "" ]]; }
+
 system() {
   # shellcheck source=/dev/null
   (. /etc/os-release && fact os "${ID:-unknown}" "${VERSION_ID:--}" "${ID_LIKE:-}")
@@ -53,6 +56,7 @@ system() {
   has_feature ip_vs /proc/net/ip_vs || fact missing ip_vs
   lacks_module nf_conntrack && fact missing nf_conntrack
   lacks_module ip_set && fact missing ip_set
+  { lacks_module nft_queue || was_built_without NFT_QUEUE; } && fact missing nft_queue
   lacks_module nft_compat && [[ $(iptables --version) != *legacy* ]] && fact missing nft_compat
   while read -r path; do [[ -z $path || -e $path ]] || fact no-file "$path"; done <<<"$flag_files"
   for path in /usr/local/bin /opt/cni/bin; do
@@ -65,7 +69,7 @@ network() {
   awk '$4 == "07" { print "udp", $2 }' /proc/net/udp /proc/net/udp6 | facts socket
   ss -Hlntup | sed -nE 's/^(tcp|udp) +\S+ +\S+ +\S+ +\S+:([0-9]+) .*users:\(\("([^"]+)".*/\1 \2 \3/p' | facts holder
   awk '/\/32 host LOCAL/ { print last } { last = $2 }' /proc/net/fib_trie | sort -u | facts address
-  awk 'NR > 1 { print $1, $2, $8 }' /proc/net/route | facts route
+  awk 'NR > 1 { print $1, $2, $8, $3 }' /proc/net/route | facts route
   grep -HE '^\s*nameserver' /etc/resolv.conf /run/systemd/resolve/resolv.conf /run/NetworkManager/no-stub-resolv.conf |
     sed 's/:/ /' | awk '{ print $3, $1 }' | facts resolver
 }
@@ -210,6 +214,9 @@ control_plane() {
     {{- if .spec.unschedulable}} unschedulable{{end}}
     {{- range $key, $_ := .metadata.annotations}}{{if eq $key "slipway/taints" "slipway/cordoned"}} {{$key}}{{end}}{{end}}{{"\n"}}{{end}}' |
     sed 's/^/@slipway /'
+  kube get deployments.apps,daemonsets.apps --all-namespaces --selector slipway/addon -o go-template='{{range .items}}
+    {{- index .metadata.labels "slipway/addon"}} {{.metadata.name}} {{or .status.readyReplicas .status.numberReady 0}}
+    {{- " "}}{{or .spec.replicas .status.desiredNumberScheduled 0}}{{"\n"}}{{end}}' | facts workload
 }
 
 # Only certificates are printed, although a kubelet keeps its key in the same file.

@@ -203,9 +203,10 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     machineId: report.one("machine-id") ?? "",
     sockets: sockets(report),
     addresses: report.all("address"),
-    routes: report.rows("route").map(([device = "", network = "", mask = ""]) => ({
+    routes: report.rows("route").map(([device = "", network = "", mask = "", gateway]) => ({
       subnet: `${procAddress(network).toString()}/${procAddress(mask).prefixLengthFromSubnetMask()}`,
       device,
+      isOnLink: gateway === "00000000",
     })),
     hasUpstreamResolver: resolvers.some((resolver) => !isLoopback(resolver)),
     resolvConf: resolvers.find(([, file]) => !resolvers.some((each) => each[1] === file && isLoopback(each)))?.[1],
@@ -229,6 +230,9 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     begunSteps: report.all("begun"),
     installed: Object.fromEntries(report.rows("installed")),
     nodes: nodes(report),
+    workloads: report
+      .rows("workload")
+      .map(([addon = "", name = "", ready, wanted]) => ({ addon, name, ready: Number(ready), wanted: Number(wanted) })),
     silentPrograms: report.all("silent"),
     hasNodeProxy: report.has("node-proxy"),
     reachesApi: report.has("reaches-api"),

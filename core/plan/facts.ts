@@ -62,6 +62,14 @@ export interface ClusterNode {
   readonly cordoned?: "by-slipway" | "by-others";
 }
 
+/** A Deployment or DaemonSet of an add-on, with the counts of its pods. */
+export interface AddonWorkload {
+  readonly addon: string;
+  readonly name: string;
+  readonly ready: number;
+  readonly wanted: number;
+}
+
 export interface BastionFacts {
   /** When the Ignition files were made, in milliseconds, and from which settings. */
   readonly ignition?: { readonly madeAt: number; readonly settings: Readonly<Record<string, string>> };
@@ -86,7 +94,7 @@ export interface Facts {
   readonly machineId: string;
   readonly sockets: readonly Socket[];
   readonly addresses: readonly string[];
-  readonly routes: readonly { readonly subnet: string; readonly device: string }[];
+  readonly routes: readonly { readonly subnet: string; readonly device: string; readonly isOnLink: boolean }[];
   /** Whether the host knows a name server that a pod could reach. */
   readonly hasUpstreamResolver: boolean;
   /** The first of the host's lists of name servers that has none on loopback. */
@@ -124,6 +132,7 @@ export interface Facts {
   readonly installed: Readonly<Partial<Record<"kubernetes" | "containerd" | "etcd", string>>>;
   /** Set if this host's API server answers. */
   readonly nodes?: readonly ClusterNode[];
+  readonly workloads: readonly AddonWorkload[];
   /** The controller manager or the scheduler, if it does not answer although the API server beside it does. */
   readonly silentPrograms: readonly string[];
   readonly hasNodeProxy: boolean;

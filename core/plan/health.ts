@@ -1,4 +1,5 @@
 import { nodesOf, type Cluster, type Role } from "../config";
+import { addonHealthOf, type AddonHealth } from "./addon-health";
 import { etcdFaults } from "./etcd";
 import { ailmentsOf } from "./host-checks";
 import { allFacts, clusterNodes, factsOf, type ClusterNode, type Member, type Inspections } from "./facts";
@@ -20,6 +21,7 @@ export interface Health {
   readonly problems: readonly string[];
   readonly hosts: readonly HostHealth[];
   readonly etcd: readonly Member[];
+  readonly addons: readonly AddonHealth[];
   readonly lastBackup: string | null;
 }
 
@@ -51,9 +53,11 @@ function* problemsOf(cluster: Cluster, inspections: Inspections, now: number): I
 export function healthOf(cluster: Cluster, inspections: Inspections, now: number): Health {
   const etcd = allFacts(inspections).find((facts) => facts.etcdMembers)?.etcdMembers ?? [];
   const ailing = etcd.filter((member) => !member.healthy || member.learner);
+  const ofAddons = addonHealthOf(cluster, inspections);
   const problems = [
     ...problemsOf(cluster, inspections, now),
     ...ailing.map(({ name, address }) => `etcd: the member ${name ?? address} does not vote`),
+    ...ofAddons.problems,
   ];
   const backups = allFacts(inspections).flatMap((facts) => facts.lastBackup ?? []);
   const hosts = cluster.hosts.map(({ name, address, roles }): HostHealth => {
@@ -73,6 +77,7 @@ export function healthOf(cluster: Cluster, inspections: Inspections, now: number
     problems,
     hosts,
     etcd,
+    addons: ofAddons.addons,
     lastBackup: backups.length > 0 ? dateOf(Math.max(...backups)) : null,
   };
 }

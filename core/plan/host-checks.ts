@@ -1,6 +1,7 @@
 import { coerce, gte } from "semver";
 import { isNode, type Cluster, type Host, type OpenShiftCluster, type Problem } from "../config";
-import { contains, networkAddress, overlap, prefixLength } from "../config/addresses";
+import { ADDRESSES_KEY, balancerRanges } from "../config/addons/load-balancer";
+import { contains, endsOf, isInRange, networkAddress, overlap, prefixLength } from "../config/addresses";
 import { flagFilesOf } from "../config/flag-files";
 import { bastionListeners, listenersOf, type Listener } from "../config/ports";
 import type { Facts } from "./facts";
@@ -122,6 +123,25 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
   }
 }
 
+/** Whichever worker answers for a balancer's address does so by ARP, which reaches only its own subnets. */
+function* balancer(cluster: Cluster, host: Host, { routes, addresses, joined }: Facts): Iterable<Finding> {
+  const fix = `Give slipway:${ADDRESSES_KEY} spare addresses of a subnet that every worker is on`;
+  const own = routes.filter(({ subnet, isOnLink }) => isOnLink && prefixLength(subnet) > 0);
+  // IPVS gives each node the address of every Service.
+  const held = joined && cluster.kubernetes.kubeProxy.mode === "ipvs" ? [] : addresses;
+  for (const range of balancerRanges(cluster)) {
+    const taken = held.find((address) => isInRange(range, address));
+    if (taken !== undefined) yield ["fault", `it has the address ${taken}, which is in the balancer's ${range}`, fix];
+    if (!host.roles.includes("worker") || own.some(({ subnet }) => endsOf(range).every((end) => contains(subnet, end))))
+      continue;
+    yield [
+      "fault",
+      `the balancer's ${range} is outside its subnets ${own.map(({ subnet }) => subnet).join(", ")}`,
+      fix,
+    ];
+  }
+}
+
 function* tenants(host: Host, { leftovers, foreignContainerd }: Facts): Iterable<Finding> {
   if (leftovers.length > 0) {
     const what = `it holds another cluster's leftovers: ${leftovers.join(", ")}`;
@@ -170,6 +190,7 @@ export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings 
       ports(listenersOf(cluster, host), facts),
       address(host, facts),
       network(cluster, host, facts),
+      balancer(cluster, host, facts),
       tenants(host, facts),
     ],
   );

@@ -1,5 +1,7 @@
 import { Refusal, configWarnings, nodesOf, type Cluster, type Host, type Problem, type Site } from "../config";
+import type { Addon } from "../config/addons/addon";
 import { versionsOf, type Versions } from "../config/versions";
+import { removedAddons } from "./addons";
 import { providerChanges, nodeChanges, settingChanges } from "./changes";
 import { planEtcd, type EtcdChanges } from "./etcd";
 import { factsOf, type Inspections } from "./facts";
@@ -34,6 +36,7 @@ export interface Plan extends SitePlan {
   readonly joiners: readonly string[];
   readonly etcd: EtcdChanges;
   readonly departures: Departures;
+  readonly removedAddons: readonly Addon[];
   readonly upgrade: Upgrade;
   /** By file name: the checksums that this run has asked for, so that its hosts need not. */
   readonly publishedSums?: Readonly<Record<string, string>>;
@@ -124,6 +127,7 @@ export function planCluster(
   return {
     ...{ cluster, clusterId, record, inspections, versions, isBootstrapped, departures },
     joiners: joiners.map(({ name }) => name),
+    removedAddons: removedAddons(versions, inspections, immutable?.versions),
     etcd: etcd.changes,
     upgrade: upgrade.changes,
     rotation: rotation.changes,

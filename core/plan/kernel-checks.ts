@@ -1,5 +1,6 @@
 import { gte } from "semver";
 import { isNode, type Cluster, type Host } from "../config";
+import { runsNetworkPolicy } from "../config/addons/network-policy";
 import type { Facts } from "./facts";
 
 type Fault = readonly [weight: "fault", what: string, fix: string];
@@ -36,6 +37,10 @@ export function* kernel(cluster: Cluster, host: Host, facts: Facts): Iterable<Fa
   if (missing.length > 0) {
     const fix = `${modulesFix(facts.os)}; for a container, use modprobe on the container's host`;
     yield ["fault", `its kernel lacks ${missing.join(", ")}`, fix];
+  }
+  if (runsNetworkPolicy(cluster) && facts.missingFeatures.includes("nft_queue")) {
+    const fix = `Set slipway:addons.networkPolicy: false to go on without it. To enforce it: ${modulesFix(facts.os)}`;
+    yield ["fault", "its kernel lacks nft_queue, and so cannot enforce NetworkPolicy", fix];
   }
   for (const controller of ["cpu", "memory", "pids"]) {
     if (!facts.missingFeatures.includes(`cgroup-${controller}`)) continue;

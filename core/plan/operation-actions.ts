@@ -52,6 +52,11 @@ export function retirementActions(plan: Plan): Action[] {
       { action: "drain", host, reason, wave },
       { action: "delete", host, unit: "Node", reason, wave },
     ]),
+    ...plan.removedAddons.map(({ title, key }): Action => ({
+      action: "delete",
+      unit: title,
+      reason: `for slipway:${key}, and users' objects and data stay`,
+    })),
     ...[...removedRoles].flatMap(([host, parts], wave) =>
       parts.map((unit): Action => ({
         action: "remove",

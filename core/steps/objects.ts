@@ -9,25 +9,3 @@ export function toYaml(value: unknown): string {
 export function objectsFile(name: string, objects: readonly object[]): HostFile {
   return { path: `/etc/kubernetes/slipway/${name}.yaml`, content: objects.map(toYaml).join("---\n") };
 }
-
-const RBAC = "rbac.authorization.k8s.io";
-
-export interface Subject {
-  readonly kind: "User" | "Group" | "ServiceAccount";
-  readonly name: string;
-  readonly namespace?: string;
-}
-
-export function clusterRole(name: string, rules: readonly object[]): object {
-  return { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", metadata: { name }, rules };
-}
-
-export function binding(name: string, role: string, subject: Subject): object {
-  return {
-    apiVersion: `${RBAC}/v1`,
-    kind: "ClusterRoleBinding",
-    metadata: { name },
-    roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: role },
-    subjects: [subject.kind === "ServiceAccount" ? subject : { apiGroup: RBAC, ...subject }],
-  };
-}

@@ -48,7 +48,7 @@ clear_network() {
   for command in iptables ip6tables; do
     if "$command-save" 2>/dev/null | grep -E "$ours" >/dev/null; then "$command-save" | grep -vE "$ours" | "$command-restore"; fi
   done
-  for table in "ip kube-proxy" "ip6 kube-proxy" "ip cni_hostport"; do nft "delete table $table" 2>/dev/null || true; done
+  for table in "ip kube-proxy" "ip6 kube-proxy" "ip cni_hostport" "inet kube-network-policies"; do nft "delete table $table" 2>/dev/null || true; done
   for link in cni0 flannel.1 vxlan.calico kube-ipvs0; do ip link delete "$link" 2>/dev/null || true; done
   ip route flush root "$range" 2>/dev/null || true
 }

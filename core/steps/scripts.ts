@@ -39,7 +39,7 @@ const NODE = [
 const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore"];
 const CONTROL_PLANE = [
   ...["control-plane", "static-pods", "dry-start", "prompt", "register-nodes", "join"],
-  ...["approve", "approver", "approve-joiners", "calico", "dns"],
+  ...["approve", "approver", "approve-joiners", "addon", "prune"],
 ];
 const BASTION = ["bastion", "tools", "dnsmasq", "records", "balancer", "web", "ignition", "credentials", "configure"];
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isNode, type Cluster, type Host, type Site, type Text } from "../config";
+import type { VersionedAddon } from "../config/addons";
 import type { Versions } from "../config/versions";
 import type { Payload } from "../steps/spec";
 
@@ -20,7 +21,6 @@ export interface Artifact {
 
 const BIN = "/usr/local/bin";
 export const CNI_PLUGINS = ["bridge", "host-local", "loopback", "portmap"];
-const CALICO_SUMS: Text = { "3.31.7": "324475bc90d0fc6b432092b91a011190fdaed47823fcc936762ea58507c6a5a3" };
 
 const release = (repository: string, version: string): string =>
   `https://github.com/${repository}/releases/download/v${version}`;
@@ -35,7 +35,7 @@ export function kubernetesArtifact(version: string, program: string): Artifact {
 
 export function artifactsOf(
   versions: Versions,
-): Record<"etcd" | "containerd" | "runc" | "cniPlugins" | "flannel" | "calico", Artifact> {
+): Record<"etcd" | "containerd" | "runc" | "cniPlugins" | "flannel", Artifact> {
   const etcd = `etcd-v${versions.etcd}-linux-{arch}`;
   // The dynamic build needs a newer C library than RHEL 9 has.
   const containerd = `${release("containerd/containerd", versions.containerd)}/containerd-static-${versions.containerd}-linux-{arch}.tar.gz`;
@@ -59,17 +59,13 @@ export function artifactsOf(
       sums: `https://api.github.com/repos/flannel-io/flannel/releases/tags/v${versions.flannel}`,
       programs: { "-": `${BIN}/flanneld` },
     },
-    calico: {
-      url: `https://raw.githubusercontent.com/projectcalico/calico/v${versions.calico}/manifests/calico-vxlan.yaml`,
-      sha256: CALICO_SUMS[versions.calico],
-      programs: {},
-    },
   };
 }
 
-export function systemImages({ pause, coredns }: Versions): { pause: string; coredns: string } {
-  return { pause: `registry.k8s.io/pause:${pause}`, coredns: `registry.k8s.io/coredns/coredns:v${coredns}` };
-}
+export const manifestsOf = ({ addon, version }: VersionedAddon): Artifact[] =>
+  (addon.manifests?.(version) ?? []).map((manifest) => ({ ...manifest, programs: {} }));
+
+export const pauseImage = ({ pause }: Versions): string => `registry.k8s.io/pause:${pause}`;
 
 export const CONTROL_PLANE_PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
 

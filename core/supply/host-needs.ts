@@ -1,5 +1,6 @@
 /** The OS packages and the downloads that one host of a Kubernetes cluster needs. */
 import { isNode, type Cluster, type Host } from "../config";
+import { switchedOn } from "../config/addons";
 import type { Plan } from "../plan";
 import { artifactsOf, kubernetesPrograms, programArtifact, type Artifact } from "./artifacts";
 
@@ -22,7 +23,8 @@ export function needs(cluster: Cluster, host: Host): string[] {
     [controlPlane && endpoint.virtualIp !== undefined, "keepalived keepalived keepalived"],
     [host.vm?.guestAgent === true, "qemu-ga qemu-guest-agent qemu-guest-agent"],
   ];
-  return table.filter(([applies]) => applies).map(([, need]) => need);
+  const ofAddons = node ? switchedOn(cluster).flatMap(({ packages = [] }) => packages) : [];
+  return [...new Set([...table.filter(([applies]) => applies).map(([, need]) => need), ...ofAddons])];
 }
 
 export function downloads({ cluster, versions }: Pick<Plan, "cluster" | "versions">, host: Host): Artifact[] {

@@ -1,6 +1,6 @@
 import type { Versions } from "../config/versions";
 
-export type Component = Exclude<keyof Versions, "calico" | "pause">;
+export type Component = Exclude<keyof Versions, "calico" | "pause" | "addons">;
 
 /** Where a bundle and the lab get their programs. Each method gives a folder that holds them under their usual names. */
 export interface Source {

@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
-import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import type { Descriptor } from "../../core/supply/images/archive";
+import { partsOf } from "../../core/supply/images/names";
 import type { Text } from "../../core/config";
 import { cached, withScratch } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
@@ -115,4 +116,22 @@ export async function publishImage(root: string, image: Image): Promise<void> {
     const index = json({ schemaVersion: 2, mediaType: types.index, manifests });
     symlinkSync(store("manifests", types.index, index).digest, target);
   });
+}
+
+/** Lays an image of another registry out in the same way, for the lab's own platform only. */
+export async function pullImage(root: string, craneFolder: string, name: string): Promise<void> {
+  const { path, tag } = partsOf(name);
+  const folder = join(root, "v2", path);
+  const pull = async (target: string): Promise<void> => {
+    const layout = `${target}.layout`;
+    await run([join(craneFolder, "crane"), "pull", "--format=oci", `--platform=linux/${ARCHITECTURE}`, name, layout]);
+    const [{ digest }] = (JSON.parse(readFileSync(join(layout, "index.json"), "utf8")) as { manifests: [Descriptor] })
+      .manifests;
+    for (const sum of readdirSync(join(layout, "blobs/sha256"))) {
+      const kind = `sha256:${sum}` === digest ? "manifests" : "blobs";
+      cpSync(join(layout, "blobs/sha256", sum), join(folder, kind, `sha256:${sum}`));
+    }
+    symlinkSync(digest, target);
+  };
+  await cached(join(folder, "manifests", tag.slice(1)), pull, `Pulling ${name}`);
 }

@@ -1,16 +1,17 @@
 import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { partsOf } from "../../core/supply/images/names";
 import { CONTROL_PLANE_PROGRAMS } from "../../core/supply/artifacts";
 import { sha256 } from "../../core/steps/spec";
 import { REGISTRY_IMAGE } from "../../core/config/applications";
 import type { Versions } from "../../core/config/versions";
 import { CACHE, cached } from "../../core/supply/cache";
+import { stockAddon } from "./addons";
 import { publishImage, type Image } from "./images";
 import { publish } from "./publish";
 import { RELEASES, kubernetesRelease } from "./releases";
-import { ARCHITECTURE, KUBERNETES_PROGRAMS, type Source } from "../../core/supply/source";
-import { SYSTEM, buildSystem } from "./system";
+import { KUBERNETES_PROGRAMS, type Source } from "../../core/supply/source";
+import { C_LIBRARY, LOADER, SYSTEM, buildSystem } from "./system";
 
 /** The folder that the mirror serves. */
 export const stockOf = (source: Source["name"]): string => join(CACHE, "releases", source);
@@ -20,12 +21,20 @@ const formerStockOf = (source: Source["name"]): string => join(CACHE, "mirror", 
 
 export const wasUsed = (source: Source["name"]): boolean => [stockOf(source), formerStockOf(source)].some(existsSync);
 
-function receipt(source: Source["name"], versions: Versions): string {
+const addonReceipt = (source: Source["name"], [name, version]: readonly string[]): string =>
+  join(stockOf(source), "stocked", `${name}-${version}`);
+
+/** An add-on with no version downloads nothing. */
+const addonsIn = ({ addons = {} }: Versions): [string, string][] =>
+  Object.entries(addons).filter(([, version]) => version);
+
+function receipt(source: Source["name"], { addons: _, ...versions }: Versions): string {
   const wanted = Object.entries({ ...versions, calico: "", registry: REGISTRY_IMAGE }).map((pair) => pair.join("="));
   return join(stockOf(source), "stocked", sha256(...wanted.sort()).slice(0, 16));
 }
 
-export const isStocked = (source: Source["name"], versions: Versions): boolean => existsSync(receipt(source, versions));
+export const isStocked = (source: Source["name"], versions: Versions): boolean =>
+  [receipt(source, versions), ...addonsIn(versions).map((each) => addonReceipt(source, each))].every(existsSync);
 
 /** A cluster keeps its versions, so one that was built from the former folder still downloads these. */
 function formerVersions(source: Source["name"]): Versions[] {
@@ -39,11 +48,7 @@ function formerVersions(source: Source["name"]): Versions[] {
  * The lab has no `/go-runner` or `/entrypoint.sh`, so a pod that names no command of its own fails.
  */
 function images(versions: Versions, kubernetes: string, coredns: string): Image[] {
-  const applets = ["sh", "cat", "echo", "hostname", "httpd", "nslookup", "sleep", "timeout", "wget"];
-  // conda-forge's builds name a loader although they use no library.
-  const [loader, machine] =
-    ARCHITECTURE === "arm64" ? ["lib/ld-linux-aarch64.so.1", "aarch64"] : ["lib64/ld-linux-x86-64.so.2", "x86_64"];
-  const loaderFile = join(SYSTEM, `root/usr/lib/${machine}-linux-gnu`, basename(loader));
+  const applets = "sh cat chmod echo hostname httpd mkdir nslookup rm sleep timeout wget".split(" ");
   return [
     {
       name: "pause",
@@ -76,17 +81,13 @@ function images(versions: Versions, kubernetes: string, coredns: string): Image[
       tag: partsOf(REGISTRY_IMAGE).tag.slice(1),
       format: "oci",
       entrypoint: ["/entrypoint.sh"],
-      files: {
-        "bin/registry": join(SYSTEM, "extras/usr/bin/docker-registry"),
-        [loader]: loaderFile,
-        [`lib/${machine}-linux-gnu/libc.so.6`]: join(dirname(loaderFile), "libc.so.6"),
-      },
+      files: { "bin/registry": join(SYSTEM, "extras/usr/bin/docker-registry"), ...C_LIBRARY },
     },
     ...CONTROL_PLANE_PROGRAMS.map((name) => ({
       name,
       tag: `v${versions.kubernetes}`,
       entrypoint: ["/go-runner"],
-      files: { [`usr/local/bin/${name}`]: join(kubernetes, name), [loader]: loaderFile },
+      files: { [`usr/local/bin/${name}`]: join(kubernetes, name), ...LOADER },
     })),
   ];
 }
@@ -110,4 +111,10 @@ async function stockVersions(source: Source, versions: Versions): Promise<void> 
 export async function stock(source: Source, versions: Versions): Promise<void> {
   await buildSystem();
   for (const each of [versions, ...formerVersions(source.name)]) await stockVersions(source, each);
+  for (const each of addonsIn(versions)) {
+    await cached(addonReceipt(source.name, each), async (target) => {
+      await stockAddon(source, stockOf(source.name), ...each);
+      writeFileSync(target, "");
+    });
+  }
 }

@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { sha256 } from "../../core/steps/spec";
 import { CACHE, cached } from "../../core/supply/cache";
 import { run } from "../../core/supply/run";
+import { ARCHITECTURE } from "../../core/supply/source";
 import { needPackages } from "./needs";
 import { packagePath } from "../../core/package";
 
@@ -30,3 +31,11 @@ export async function buildSystem(): Promise<string> {
   });
   return SYSTEM;
 }
+
+const [loader, machine] =
+  ARCHITECTURE === "arm64" ? ["lib/ld-linux-aarch64.so.1", "aarch64"] : ["lib64/ld-linux-x86-64.so.2", "x86_64"];
+const libraries = join(SYSTEM, `root/usr/lib/${machine}-linux-gnu`);
+
+/** An image's files for a program from conda-forge, whose builds name a loader although most use no library. */
+export const LOADER = { [loader]: join(libraries, basename(loader)) };
+export const C_LIBRARY = { ...LOADER, [`lib/${machine}-linux-gnu/libc.so.6`]: join(libraries, "libc.so.6") };

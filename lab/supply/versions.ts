@@ -1,5 +1,8 @@
-import type { Cluster } from "../../core/config";
+import { loadCluster, type Cluster } from "../../core/config";
+import { switchOf, withSwitch } from "../../core/config/addons";
+import { networkPolicy, runsNetworkPolicy } from "../../core/config/addons/network-policy";
 import { DEFAULT_VERSIONS, minorOf, type Versions } from "../../core/config/versions";
+import { lacksNftQueue } from "../kernel";
 
 /** The Go registry does not serve one of the modules of containerd 2.3.9, so the lab runs the release before it. */
 export const LAB_CONTAINERD = "2.3.8";
@@ -16,4 +19,16 @@ export const LAB_VERSIONS = labVersionsFor("1.34.3");
 export function withLabContainerd(cluster: Cluster, running?: Versions): Cluster {
   const version = cluster.containerd.version ?? running?.containerd ?? LAB_CONTAINERD;
   return { ...cluster, containerd: { ...cluster.containerd, version } };
+}
+
+/** Switches NetworkPolicy off where the machines could not enforce it, unless the stack file has asked for it. */
+export function withLabAddons(cluster: Cluster): Cluster {
+  const isUnasked = runsNetworkPolicy(cluster) && switchOf(cluster, networkPolicy).enabled === undefined;
+  return isUnasked && lacksNftQueue() ? withSwitch(cluster, networkPolicy, { enabled: false }) : cluster;
+}
+
+/** A stack file that says nothing of add-ons, for hosts and programs that the lab knows nothing of. */
+export function plainCluster(): Cluster {
+  const hosts = { host: { address: "192.0.2.1", roles: "control-plane" } };
+  return withLabContainerd(loadCluster({ hosts, kubernetes: { version: LAB_VERSIONS.kubernetes } }, ".") as Cluster);
 }

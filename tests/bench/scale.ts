@@ -67,6 +67,7 @@ export const lastRelease = (note, runs) =>
     await installCommit(bench, LAST_RELEASE);
     for (let run = 0; run < runs; run++) {
       const stateSize = await newStack(100);
+      bench.configure({ "slipway:addons": undefined });
       note(`First up of 100 hosts by ${LAST_RELEASE}, s`, (await costOf(bench, UP)).seconds);
       note(`State of 100 hosts by ${LAST_RELEASE}, MB`, stateSize());
     }

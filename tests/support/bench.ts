@@ -10,6 +10,7 @@ import { conda } from "../../lab/supply/registries";
 import { Project, attempt, succeed } from "./project";
 
 export const IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1";
+export const NO_ADDONS = { networkPolicy: false, metrics: false, storage: false };
 export const gatewayOf = (address) => address.replace(/\d+$/, "1");
 
 export async function eventually(check, seconds = 90) {
@@ -66,6 +67,12 @@ export class Bench extends Project {
     });
   }
 
+  /** Only the scenarios that are about add-ons run them. */
+  stack(name, ...layers) {
+    const isKubernetes = layers.some((layer) => layer["slipway:kubernetes"]);
+    return super.stack(name, isKubernetes ? { "slipway:addons": NO_ADDONS } : {}, ...layers);
+  }
+
   launch(command, options = {}) {
     return super.launch(this.place.inside(command), options);
   }
@@ -103,6 +110,7 @@ export class Bench extends Project {
   accessTo(address) {
     return {
       ...mirrorSettings(`http://${gatewayOf(address)}:8700`),
+      "slipway:addons": NO_ADDONS,
       "slipway:ssh": { privateKeyFile: this.place.path("key") },
     };
   }

@@ -23,6 +23,7 @@ export async function installCommit(bench, commit) {
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   rmSync(bench.path("program.js"));
   symlinkSync(join(folder, "program.js"), bench.path("program.js"));
+  if (bench.stackFile) bench.configure({ "slipway:addons": undefined });
 }
 
 /** Gives the config with which it runs on this checkout's mirror, whose checksums of runc and Flannel it cannot read. */
@@ -36,6 +37,7 @@ export async function installLastRelease(bench) {
   });
   return {
     "slipway:kubernetes": { version: kubernetes, flannel: { version: flannel }, dns: { version: coredns } },
+    "slipway:addons": undefined,
     "slipway:etcd": { version: etcd },
     "slipway:containerd": { version: containerd, runcVersion: runc, cniPluginsVersion: cniPlugins },
     "slipway:downloads": { checksums: Object.fromEntries(pins), packagesKey: undefined },
@@ -45,9 +47,12 @@ export async function installLastRelease(bench) {
 /** The `slipway` command of whichever release is installed. */
 export const installedSlipway = (bench, ...words) => bench.run(["node", join(FOLDER, "bin/slipway.js"), ...words]);
 
-/** In place, as `git pull` and `npm install` do it, so that the commands in the state now run this checkout. The changelog asks for the key. */
+/** In place, as `git pull` and `npm install` do it, so that the commands in the state now run this checkout. The changelog asks for the keys. */
 export function installThisRelease(bench) {
   rmSync(bench.path(FOLDER), { recursive: true });
   symlinkSync(ROOT, bench.path(FOLDER));
   bench.configure({ "slipway:downloads": { packagesKey: PACKAGES_KEY } });
+  bench.configure((config) =>
+    config["slipway:kubernetes"] ? { ...config, "slipway:addons": { networkPolicy: false } } : config,
+  );
 }

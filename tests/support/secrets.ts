@@ -1,7 +1,7 @@
 import { createCipheriv, pbkdf2Sync, randomBytes } from "node:crypto";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { plainSecretsIn } from "../../core/config/plain-secrets";
 
 const keys = new Map();

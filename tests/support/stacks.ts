@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal, checkStackFile, describe as describeProblem, loadCluster } from "../../core/config";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { versionsOf } from "../../core/config/versions";
 import { recordOf } from "../../core/plan";
 import { ROOT } from "./needs";
@@ -63,6 +63,7 @@ export function bareFacts(host) {
     noexec: [],
     missingFiles: [],
     leftovers: [],
+    workloads: [],
     silentPrograms: [],
     hasNodeProxy: false,
     steps: {},

@@ -1,6 +1,6 @@
 import { Bundle } from "../../core/supply/bundle";
 import { downloadPath, imagesFor } from "../../core/supply/bundle/contents";
-import { artifactsOf } from "../../core/supply/artifacts";
+import { calico } from "../../core/config/addons/calico";
 import { versionsOf } from "../../core/config/versions";
 import { Project } from "../support/project";
 import { clusterOf, problemsOf } from "../support/stacks";
@@ -12,10 +12,13 @@ test.each([
   ["3.30.7", ["docker.io/calico/cni:v3.30.7", "docker.io/calico/node:v3.30.7"]],
   ["3.31.7", ["quay.io/calico/cni:v3.31.7", "quay.io/calico/node:v3.31.7"]],
 ])("a bundle for Calico %s needs the images that its manifest names", async (version, [cni, node]) => {
-  const cluster = clusterOf({ "slipway:kubernetes": { cni: "calico", calico: { version } } });
+  const cluster = clusterOf({
+    "slipway:kubernetes": { cni: "calico", calico: { version } },
+    "slipway:addons": { storage: false },
+  });
   const plan = { cluster, versions: versionsOf(cluster) };
   project.write(
-    `bundle/${downloadPath(artifactsOf(plan.versions).calico.url)}`,
+    `bundle/${downloadPath(calico.manifests(version)[0].url)}`,
     `properties:
   image:
     type: string

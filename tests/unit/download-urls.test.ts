@@ -1,4 +1,5 @@
-import { ARCHITECTURES, artifactsOf, kubernetesArtifact, systemImages } from "../../core/supply/artifacts";
+import { coredns } from "../../core/config/addons/coredns";
+import { ARCHITECTURES, artifactsOf, kubernetesArtifact, pauseImage } from "../../core/supply/artifacts";
 
 const VERSIONS = {
   ...{ kubernetes: "1.35.4", etcd: "3.6.17", containerd: "2.3.9", runc: "1.4.5", cniPlugins: "1.9.1" },
@@ -37,8 +38,6 @@ describe.each(ARCHITECTURES)("on %s, Slipway asks where kubespray does for", (ar
 });
 
 test("the images have the names that kubespray and kubeadm pull", () => {
-  expect(systemImages(VERSIONS)).toEqual({
-    pause: "registry.k8s.io/pause:3.10.1",
-    coredns: "registry.k8s.io/coredns/coredns:v1.13.1",
-  });
+  expect(pauseImage(VERSIONS)).toBe("registry.k8s.io/pause:3.10.1");
+  expect(coredns.images(VERSIONS.coredns)).toEqual(["registry.k8s.io/coredns/coredns:v1.13.1"]);
 });

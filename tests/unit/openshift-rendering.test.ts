@@ -4,7 +4,7 @@ import { dnsStep } from "../../components/openshift/bastion/dns";
 import { stragglers } from "../../components/openshift/infra-nodes/facts";
 import { workloads } from "../../components/openshift/infra-nodes/render";
 import { loadCluster } from "../../core/config";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { argumentOf, firstBootArguments } from "../support/openshift/first-boot";
 import { OPENSHIFT } from "../support/stacks";
 

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { loadCluster } from "../../core/config";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { SECRET, masked } from "../../core/config/secrets";
 import { openshiftRecord, planOpenShift } from "../../core/plan/openshift";
 import { CLUSTER_ID, OPENSHIFT, bareFacts, problemsOf, seen } from "../support/stacks";

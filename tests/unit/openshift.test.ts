@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { monitoringKeys } from "../../components/openshift/infra-nodes/render";
 import { installConfig } from "../../components/openshift/install/render";
 import { loadCluster } from "../../core/config";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { CLIENT_SIGNER, SERVING_SIGNER, objectionTo } from "../../core/plan/certificate-requests";
 import { installSettings, openshiftRecord, planOpenShift } from "../../core/plan/openshift";
 import { CLUSTER_ID, OPENSHIFT, bareFacts, problemsOf, seen } from "../support/stacks";

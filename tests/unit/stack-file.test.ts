@@ -2,7 +2,7 @@ import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { Document, isScalar, parse, visit } from "yaml";
 import { checkStackFile, masked } from "../../core/config";
-import { overlay } from "../../core/config/hosts";
+import { overlay } from "../../core/config/overlay";
 import { jsonSchema } from "../../core/config/json-schema";
 import { ROOT, needing, shared } from "../support/needs";
 import { SLIPWAY, attempt } from "../support/project";

@@ -1,5 +1,5 @@
 /** Points the pods in a module's objects at the images that Slipway carries. */
-import { isMapping } from "../../../core/config/parse";
+import { isMapping } from "../../../core/config/overlay";
 import type { Image } from "../../../core/supply/images/archive";
 import { fullImageName, nameIn } from "../../../core/supply/images/names";
 import type { KubeObject } from "../cluster/object";

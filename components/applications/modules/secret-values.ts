@@ -1,6 +1,6 @@
 /** Compares two renderings of a chart, to find what it makes at random and what it makes from secrets. */
 import { refuse } from "../../../core/config";
-import { isMapping } from "../../../core/config/parse";
+import { isMapping } from "../../../core/config/overlay";
 import { identityOf, type FieldPath, type KubeObject } from "../cluster/object";
 
 const MOST_NAMED = 5;

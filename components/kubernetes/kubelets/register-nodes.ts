@@ -1,18 +1,13 @@
-import { nodesOf, type Host, type Taint } from "../../../core/config";
+import { nodesOf, taintsOf, type Host } from "../../../core/config";
+import { binding } from "../../../core/config/rbac";
 import type { Plan } from "../../../core/plan";
 import { ADMIN_GROUP, KUBELET_CLIENT } from "../../pki/leaves";
 import { forJoiners } from "../../../core/steps/joiners";
-import { binding, objectsFile } from "../../../core/steps/objects";
+import { objectsFile } from "../../../core/steps/objects";
 import type { StepSpec } from "../../../core/steps/spec";
 import { tokenId } from "./tokens";
 
 const ROLE = "node-role.kubernetes.io";
-
-export function taintsOf({ roles, taints }: Host): Taint[] {
-  const reserved: Taint = { key: `${ROLE}/control-plane`, effect: "NoSchedule" };
-  const isGiven = taints.some(({ key, effect }) => key === reserved.key && effect === reserved.effect);
-  return roles.includes("worker") || isGiven ? [...taints] : [reserved, ...taints];
-}
 
 /** Taints are one list that controllers also write. The script sets them one by one, and this annotation tells it which are its own. */
 function node(host: Host): object {

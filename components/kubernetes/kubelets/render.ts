@@ -1,6 +1,5 @@
-import type { Cluster, Host, Settings } from "../../../core/config";
-import { nthAddress } from "../../../core/config/addresses";
-import { overlay } from "../../../core/config/hosts";
+import { dnsAddress, type Cluster, type Host, type Settings } from "../../../core/config";
+import { overlay } from "../../../core/config/overlay";
 import type { Facts } from "../../../core/plan";
 import { kernelCommand } from "../runtime/render";
 import { downloadSettings, programArtifact } from "../../../core/supply/artifacts";
@@ -12,8 +11,6 @@ const CONFIG = "/var/lib/kubelet/config.yaml";
 const KUBECONFIG = "/etc/kubernetes/kubelet.conf";
 export const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
 export const CA = "/etc/kubernetes/pki/ca.crt";
-
-export const dnsAddress = ({ kubernetes }: Cluster): string => nthAddress(kubernetes.serviceSubnet, 10);
 
 function config(cluster: Cluster, host: Host): Settings {
   const defaults = {

@@ -1,7 +1,7 @@
 import { stringify } from "smol-toml";
 import type { Cluster, Host } from "../../../core/config";
 import type { Versions } from "../../../core/config/versions";
-import { noProxy, systemImages } from "../../../core/supply/artifacts";
+import { noProxy, pauseImage } from "../../../core/supply/artifacts";
 import type { HostFile, Payload } from "../../../core/steps/spec";
 import { environmentFile, serviceFile } from "../../../core/steps/systemd";
 
@@ -22,7 +22,7 @@ function config(host: Host, versions: Versions): string {
     root: containerdRoot(host),
     plugins: {
       [IMAGES_PLUGIN]: {
-        pinned_images: { sandbox: systemImages(versions).pause },
+        pinned_images: { sandbox: pauseImage(versions) },
         registry: { config_path: REGISTRIES },
       },
       "io.containerd.cri.v1.runtime": {

@@ -25,10 +25,9 @@ export interface Addon {
   /** @param isKept Whether the cluster is new, or has this add-on already. */
   isOn(cluster: Cluster, isKept: boolean): boolean;
   /** CoreDNS and Calico name the one among the cluster's own versions that is theirs. */
-  readonly version:
-    | "coredns"
-    | "calico"
-    | { readonly default: string; readonly key: string; chosen(cluster: Cluster): string | undefined };
+  readonly version: "coredns" | "calico" | { readonly default: string };
+  /** The add-ons that its objects need, if they are on. */
+  readonly after?: readonly string[];
   /** Upstream's files. Slipway knows the checksums of the default version's. */
   manifests?(version: string): { readonly url: string; readonly sha256?: string }[];
   /** Strategic merge patches for the objects in those files. */
@@ -36,6 +35,8 @@ export interface Addon {
   objects?(cluster: Cluster, version: string): Manifest[];
   /** Beside those that upstream's files name. */
   images?(version: string): string[];
+  /** The OS packages that each node needs for it, as `needs` gives them. */
+  readonly packages?: readonly string[];
   listeners?(cluster: Cluster, host: Pick<Host, "roles">): Listener[];
   problems?(cluster: Cluster, isBroken: IsBroken): Iterable<Problem>;
   /** Tells an object of the user's that does the same job. The kinds are as `kubectl get` takes them. */

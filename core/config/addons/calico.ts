@@ -1,10 +1,10 @@
-import type { Cluster } from "../../../../core/config";
-import type { Versions } from "../../../../core/config/versions";
-import { artifactsOf, pinsOf } from "../../../../core/supply/artifacts";
-import { toYaml } from "../../../../core/steps/objects";
-import type { StepSpec } from "../../../../core/steps/spec";
+import { isNode, type Cluster, type Text } from "../cluster";
+import type { Manifest } from "../manifest";
+import type { Addon } from "./addon";
 
-function patches({ kubernetes: { podSubnet, calico, kubeProxy } }: Cluster): object[] {
+const SUMS: Text = { "3.31.7": "324475bc90d0fc6b432092b91a011190fdaed47823fcc936762ea58507c6a5a3" };
+
+function patches({ kubernetes: { podSubnet, calico, kubeProxy } }: Cluster): Manifest[] {
   const env = {
     CALICO_IPV4POOL_CIDR: podSubnet,
     IP_AUTODETECTION_METHOD: calico.interface ? `interface=${calico.interface}` : "kubernetes-internal-ip",
@@ -33,19 +33,20 @@ function patches({ kubernetes: { podSubnet, calico, kubeProxy } }: Cluster): obj
   ];
 }
 
-export function calicoStep(cluster: Cluster, versions: Versions): StepSpec {
-  const manifest = artifactsOf(versions).calico;
-  const kustomization = {
-    resources: ["upstream.yaml"],
-    patches: patches(cluster).map((patch) => ({ patch: toYaml(patch) })),
-  };
-  return {
-    name: "calico",
-    settings: {
-      mirror: cluster.downloads.mirror,
-      manifest: manifest.url,
-      pin: pinsOf(cluster, manifest),
-      kustomization: toYaml(kustomization),
+export const calico: Addon = {
+  name: "calico",
+  step: "calico",
+  title: "Calico",
+  key: "kubernetes.calico",
+  isOn: ({ kubernetes }) => kubernetes.cni === "calico",
+  version: "calico",
+  manifests: (version) => [
+    {
+      url: `https://raw.githubusercontent.com/projectcalico/calico/v${version}/manifests/calico-vxlan.yaml`,
+      sha256: SUMS[version],
     },
-  };
-}
+  ],
+  patches,
+  listeners: (_, host) => (isNode(host) ? [{ program: "calico-node", port: 4789, protocol: "udp", open: true }] : []),
+  proof: "policy_is_enforced",
+};

@@ -1,13 +1,12 @@
-import { nodesOf, withRole, type Cluster } from "../../../core/config";
-import type { Plan } from "../../../core/plan";
-import { taintsOf } from "../kubelets/register-nodes";
-import { dnsAddress } from "../kubelets/render";
-import { forJoiners } from "../../../core/steps/joiners";
-import { binding, clusterRole, objectsFile } from "../../../core/steps/objects";
-import { sha256, type StepSpec } from "../../../core/steps/spec";
+import { dnsAddress, nodesOf, type Cluster } from "../cluster";
+import type { Manifest } from "../manifest";
+import { binding, clusterRole } from "../rbac";
+import type { Addon } from "./addon";
+import { controlPlaneTolerations, revisionOf } from "./workloads";
 
 const METADATA = { name: "coredns", namespace: "kube-system" };
 const LABELS = { "k8s-app": "kube-dns" };
+const imageOf = (version: string): string => `registry.k8s.io/coredns/coredns:v${version}`;
 const PORTS = [
   { name: "dns", port: 53, protocol: "UDP" },
   { name: "dns-tcp", port: 53, protocol: "TCP" },
@@ -37,12 +36,10 @@ function corefile({ kubernetes: { dns } }: Cluster): string {
 }
 
 function pod(cluster: Cluster, version: string): object {
-  // Whatever the workers are reserved for, DNS can always run on a control plane.
-  const tolerated = withRole(cluster, "control-plane").flatMap((host) => taintsOf(host).map(({ key }) => key));
   const apart = { labelSelector: { matchLabels: LABELS }, topologyKey: "kubernetes.io/hostname" };
   const container = {
     name: "coredns",
-    image: `registry.k8s.io/coredns/coredns:v${version}`,
+    image: imageOf(version),
     args: ["-conf", "/etc/coredns/Corefile"],
     ports: PORTS.map(({ port, ...rest }) => ({ ...rest, containerPort: port })),
     volumeMounts: [{ name: "config", mountPath: "/etc/coredns", readOnly: true }],
@@ -59,7 +56,7 @@ function pod(cluster: Cluster, version: string): object {
     serviceAccountName: METADATA.name,
     priorityClassName: "system-cluster-critical",
     dnsPolicy: "Default",
-    tolerations: [...new Set(["CriticalAddonsOnly", ...tolerated])].map((key) => ({ key, operator: "Exists" })),
+    tolerations: controlPlaneTolerations(cluster),
     affinity: {
       podAntiAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm: apart }] },
     },
@@ -68,11 +65,10 @@ function pod(cluster: Cluster, version: string): object {
   };
 }
 
-export function dnsStep(plan: Plan): StepSpec {
-  const { cluster, versions } = plan;
-  const spec = pod(cluster, versions.coredns);
-  const revision = sha256(corefile(cluster), JSON.stringify(spec)).slice(0, 12);
-  const objects = [
+function objects(cluster: Cluster, version: string): Manifest[] {
+  const spec = pod(cluster, version);
+  const revision = revisionOf(corefile(cluster), JSON.stringify(spec));
+  return [
     { apiVersion: "v1", kind: "ServiceAccount", metadata: METADATA },
     clusterRole("system:coredns", [
       { apiGroups: [""], resources: ["endpoints", "services", "pods", "namespaces"], verbs: ["list", "watch"] },
@@ -93,14 +89,19 @@ export function dnsStep(plan: Plan): StepSpec {
       spec: {
         replicas: Math.min(2, nodesOf(cluster).length),
         selector: { matchLabels: LABELS },
-        template: { metadata: { labels: { ...LABELS, "slipway/revision": revision } }, spec },
+        template: { metadata: { labels: { ...LABELS, ...revision } }, spec },
       },
     },
   ];
-  return {
-    name: "dns",
-    ...forJoiners(plan),
-    settings: { cni: cluster.kubernetes.cni, pods: `slipway/revision=${revision}` },
-    files: [objectsFile("coredns", objects)],
-  };
 }
+
+export const coredns: Addon = {
+  name: "coredns",
+  step: "dns",
+  title: "CoreDNS",
+  key: "kubernetes.dns",
+  isOn: () => true,
+  version: "coredns",
+  images: (version) => [imageOf(version)],
+  objects,
+};

@@ -29,7 +29,7 @@ export const gatewayApi: Addon = {
   title: "Gateway API",
   key: KEY,
   isOn: hasGatewayApi,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.ingress?.gatewayApi?.version },
+  version: { default: VERSION },
   manifests: (version) =>
     Object.entries(SUMS).map(([kind, sum]) => ({
       url: `https://raw.githubusercontent.com/kubernetes-sigs/gateway-api/v${version}/config/crd/standard/${GATEWAY_GROUP}_${kind}.yaml`,

@@ -10,7 +10,9 @@ import { ingress, ingressKey } from "./ingress";
 import { loadBalancer, loadBalancerKey } from "./load-balancer";
 import { metrics, metricsKey } from "./metrics";
 import { networkPolicy, networkPolicyKey, policyWarning } from "./network-policy";
+import type { Switch } from "./settings";
 import { storage, storageKey } from "./storage";
+import { workloadsIn, type Workload } from "./workloads";
 
 /** Each comes after those whose objects it needs, and is removed before them. */
 export const ADDONS: readonly Addon[] = [
@@ -58,7 +60,7 @@ export function addonVersionsOf(cluster: Cluster, running?: AddonVersions): Text
   const entries = ADDONS.flatMap((addon) => {
     const [{ name, version }, was] = [addon, versionIn(running, addon)];
     if (typeof version === "string" || !addon.isOn(cluster, running === undefined || was !== undefined)) return [];
-    return [[name, version.chosen(cluster) ?? was ?? version.default] as const];
+    return [[name, switchOf(cluster, addon).version ?? was ?? version.default] as const];
   });
   return Object.fromEntries(entries);
 }
@@ -71,8 +73,26 @@ export function addonsOf(plan: { readonly cluster: Cluster; readonly versions: A
   });
 }
 
+/** Those that bring a program or a manifest which the cluster does not have yet. */
+export function newAddons(plan: Parameters<typeof addonsOf>[0], running?: AddonVersions): VersionedAddon[] {
+  const isNew = (addon: Addon): boolean => isOptional(addon) && versionIn(running, addon) === undefined;
+  return addonsOf(plan).filter(({ addon }) => isNew(addon) && (addon.images ?? addon.manifests) !== undefined);
+}
+
+/** For what must be known before the record is, such as ports. An add-on that is on only for new clusters counts as on. */
+export const switchedOn = (cluster: Cluster): Addon[] => ADDONS.filter((addon) => addon.isOn(cluster, true));
+
+/** What the stack file says under the add-on's key. */
+export function switchOf(cluster: Cluster, { key }: Addon): Switch {
+  return key.split(".").reduce((at, name) => (at[name] ?? {}) as Settings, { addons: cluster.addons } as Settings);
+}
+
 /** The cluster as if its stack file had these settings under the add-on's key too. */
-export function withSettings(cluster: Cluster, { key }: Addon, settings: object): Cluster {
-  const nested = key.split(".").reduceRight((inner, name) => ({ [name]: inner }), { enabled: true, ...settings } as object);
+export function withSwitch(cluster: Cluster, { key }: Addon, settings: Switch): Cluster {
+  const nested = key.split(".").reduceRight((inner, name) => ({ [name]: inner }), settings as object);
   return { ...cluster, ...overlay({ addons: cluster.addons }, nested as Settings) };
+}
+
+export function workloadsOf(cluster: Cluster, { addon, version }: VersionedAddon): Workload[] {
+  return workloadsIn([addon.patches, addon.objects].flatMap((render) => render?.(cluster, version) ?? []));
 }

@@ -61,7 +61,11 @@ function pod(cluster: Cluster, version: string): object {
     name: PLACE.name,
     image: imageOf(version),
     command: ["traefik", ...flags(cluster)],
-    ports: PORTS.map(([name, port]) => ({ name, containerPort: port, ...(!isBalanced(cluster) && { hostPort: port }) })),
+    ports: PORTS.map(([name, port]) => ({
+      name,
+      containerPort: port,
+      ...(!isBalanced(cluster) && { hostPort: port }),
+    })),
     resources: { requests: { cpu: "50m", memory: "50Mi" } },
     readinessProbe: { ...ping, periodSeconds: 2 },
     livenessProbe: { ...ping, initialDelaySeconds: 60 },
@@ -93,14 +97,26 @@ function service({ addons }: Cluster): Manifest {
   };
 }
 
-const STATUSES = ["gatewayclasses", "gateways", "httproutes", "grpcroutes", "tlsroutes", "backendtlspolicies", "listenersets"];
+const STATUSES = [
+  "gatewayclasses",
+  "gateways",
+  "httproutes",
+  "grpcroutes",
+  "tlsroutes",
+  "backendtlspolicies",
+  "listenersets",
+];
 const RULES = [
   rule("", ["services", "secrets", "configmaps", "namespaces", "nodes"], READ),
   rule("discovery.k8s.io", ["endpointslices"], READ),
   rule("networking.k8s.io", ["ingresses", "ingressclasses"], READ),
   rule("networking.k8s.io", ["ingresses/status"], ["update"]),
   rule(GATEWAY_GROUP, [...STATUSES, "referencegrants"], READ),
-  rule(GATEWAY_GROUP, STATUSES.map((kind) => `${kind}/status`), ["update"]),
+  rule(
+    GATEWAY_GROUP,
+    STATUSES.map((kind) => `${kind}/status`),
+    ["update"],
+  ),
 ];
 
 const INGRESS_CLASS = {
@@ -118,14 +134,17 @@ const GATEWAY_CLASS = {
 
 /** A pod's host port is no socket, so the hosts' own check of their ports cannot see it. */
 const takesItsPorts = (object: Manifest): boolean =>
-  containersOf(object).some(({ ports = [] }) => ports.some(({ hostPort }) => PORTS.some(([, port]) => port === hostPort)));
+  containersOf(object).some(({ ports = [] }) =>
+    ports.some(({ hostPort }) => PORTS.some(([, port]) => port === hostPort)),
+  );
 
 export const ingress: Addon = {
   name: "ingress",
   title: "Traefik",
   key: KEY,
   isOn: ({ addons }) => addons.ingress?.enabled === true,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.ingress?.version },
+  version: { default: VERSION },
+  after: ["load-balancer", "gateway-api"],
   images: (version) => [imageOf(version)],
   objects: (cluster, version) => [
     namespaceOf(PLACE, isBalanced(cluster) ? "baseline" : "privileged"),

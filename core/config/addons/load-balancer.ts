@@ -1,5 +1,5 @@
-import { broadcastAddress, endsOf, isInRange, networkAddress, rangesOverlap, contains } from "../addresses";
-import type { Cluster } from "../cluster";
+import { broadcastAddress, endsOf, isInRange, networkAddress, rangeOf, rangesOverlap, contains } from "../addresses";
+import { withRole, type Cluster } from "../cluster";
 import type { Manifest } from "../manifest";
 import { keyProblem, type IsBroken, type Problem } from "../problems";
 import * as is from "../values";
@@ -54,6 +54,8 @@ function* problems(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
     keyProblem(ADDRESSES_KEY, what, fix);
   if (addons.loadBalancer?.enabled && ranges.length === 0 && !isBroken(ADDRESSES_KEY))
     yield problem("is missing", "Give spare addresses of the workers' subnet, as in 10.0.0.200-10.0.0.220");
+  if (ranges.length > 0 && !isBroken("hosts") && withRole(cluster, "worker").length === 0)
+    yield problem("only workers answer for these addresses, and there is none", "Add worker to a host's roles");
   const { subnet } = network;
   const taken = [
     ...hosts.map(({ name, address }) => [address, `the address of ${name}`]),
@@ -69,8 +71,7 @@ function* problems(cluster: Cluster, isBroken: IsBroken): Iterable<Problem> {
     else if (subnet && !endsOf(range).every((end) => contains(subnet, end)))
       yield problem(`${range} is not within network.subnet ${subnet}`);
     for (const key of ["podSubnet", "serviceSubnet"] as const) {
-      const own = `${networkAddress(kubernetes[key])}-${broadcastAddress(kubernetes[key])}`;
-      if (rangesOverlap(range, own)) yield problem(`${range} overlaps ${key} ${kubernetes[key]}`);
+      if (rangesOverlap(range, rangeOf(kubernetes[key]))) yield problem(`${range} overlaps ${key} ${kubernetes[key]}`);
     }
     const earlier = ranges.slice(0, index).find((other) => rangesOverlap(range, other));
     if (earlier) yield problem(`${range} overlaps ${earlier}`, "List each address once");
@@ -82,7 +83,7 @@ export const loadBalancer: Addon = {
   title: "MetalLB",
   key: KEY,
   isOn: (cluster) => balancerRanges(cluster).length > 0,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.loadBalancer?.version },
+  version: { default: VERSION },
   manifests: (version) => [
     {
       url: `https://raw.githubusercontent.com/metallb/metallb/v${version}/config/manifests/metallb-native.yaml`,
@@ -91,8 +92,18 @@ export const loadBalancer: Addon = {
   ],
   patches,
   objects: (cluster) => [
-    { apiVersion: "metallb.io/v1beta1", kind: "IPAddressPool", metadata: POOL, spec: { addresses: balancerRanges(cluster) } },
-    { apiVersion: "metallb.io/v1beta1", kind: "L2Advertisement", metadata: POOL, spec: { ipAddressPools: [POOL.name] } },
+    {
+      apiVersion: "metallb.io/v1beta1",
+      kind: "IPAddressPool",
+      metadata: POOL,
+      spec: { addresses: balancerRanges(cluster) },
+    },
+    {
+      apiVersion: "metallb.io/v1beta1",
+      kind: "L2Advertisement",
+      metadata: POOL,
+      spec: { ipAddressPools: [POOL.name] },
+    },
   ],
   listeners: (_, { roles }) =>
     roles.includes("worker")
@@ -109,7 +120,9 @@ export const loadBalancer: Addon = {
     is: (object) => ["metallb/speaker", "metallb-speaker", "metallb/controller"].some((path) => runs(object, path)),
   },
   customKinds: ["l2advertisements.metallb.io", "ipaddresspools.metallb.io"],
-  generatedKinds: ["servicel2statuses", "servicebgpstatuses", "configurationstates"].map((kind) => `${kind}.metallb.io`),
+  generatedKinds: ["servicel2statuses", "servicebgpstatuses", "configurationstates"].map(
+    (kind) => `${kind}.metallb.io`,
+  ),
   addressed: ["services", "@.metadata.annotations.metallb\\.io/ip-allocated-from-pool"],
   proof: "service_gets_an_address",
 };

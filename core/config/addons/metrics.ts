@@ -52,7 +52,7 @@ export const metrics: Addon = {
   title: "metrics-server",
   key: KEY,
   isOn: ({ addons }, isKept) => addons.metrics?.enabled ?? isKept,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.metrics?.version },
+  version: { default: VERSION },
   images: (version) => [imageOf(version)],
   objects: (cluster, version) => [
     ...account(PLACE, [rule("", ["nodes/metrics"], ["get"]), rule("", ["pods", "nodes"], READ)]),

@@ -1,5 +1,5 @@
 import type { Cluster } from "../cluster";
-import { keyProblem } from "../problems";
+import { keyProblem, type Problem } from "../problems";
 import { rule } from "../rbac";
 import * as is from "../values";
 import { addonKey, type Addon } from "./addon";
@@ -16,6 +16,15 @@ export const networkPolicyKey = addonKey({
 /** Calico enforces policies by itself, and a network of the user's own may. */
 export const runsNetworkPolicy = ({ addons, kubernetes: { cni } }: Cluster): boolean =>
   cni !== "calico" && (addons.networkPolicy?.enabled ?? cni === "flannel");
+
+/** A policy must neither be ignored nor begin to cut traffic unless the user has chosen that. */
+export function policyIsUnset(cause: string, toEnforce: string): Problem {
+  return keyProblem(
+    KEY,
+    `it is not set, and ${cause}`,
+    `Set it to false to go on without NetworkPolicy. To enforce it: ${toEnforce}`,
+  );
+}
 
 function pod(version: string): object {
   const container = {
@@ -45,8 +54,10 @@ export const networkPolicy: Addon = {
   title: "kube-network-policies",
   key: KEY,
   isOn: runsNetworkPolicy,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.networkPolicy?.version },
+  version: { default: VERSION },
   images: (version) => [imageOf(version)],
+  // The wipe kills its pod, and then deletes its table.
+  packages: ["nft nftables nftables"],
   objects: (_, version) => [
     ...account(PLACE, [
       rule("", ["pods", "namespaces", "nodes"], ["list", "watch"]),
@@ -72,7 +83,7 @@ export const policyWarning: Addon = {
   title: "the warning that NetworkPolicy is off",
   key: KEY,
   isOn: (cluster) => cluster.kubernetes.cni === "flannel" && !runsNetworkPolicy(cluster),
-  version: { default: "", key: KEY, chosen: () => undefined },
+  version: { default: "" },
   objects: () => [
     {
       apiVersion: ADMISSION,
@@ -81,7 +92,12 @@ export const policyWarning: Addon = {
       spec: {
         matchConstraints: {
           resourceRules: [
-            { apiGroups: ["networking.k8s.io"], apiVersions: ["*"], resources: ["networkpolicies"], operations: ["CREATE", "UPDATE"] },
+            {
+              apiGroups: ["networking.k8s.io"],
+              apiVersions: ["*"],
+              resources: ["networkpolicies"],
+              operations: ["CREATE", "UPDATE"],
+            },
           ],
         },
         validations: [

@@ -1,6 +1,6 @@
-/** An add-on's key. It is not set where the stack file is silent, and the add-on's default then holds. */
 export interface Switch {
-  readonly enabled: boolean;
+  /** Not set where the stack file is silent, and the add-on's default then holds. */
+  readonly enabled?: boolean;
   readonly version?: string;
 }
 

@@ -74,7 +74,7 @@ export const storage: Addon = {
   title: "local-path-provisioner",
   key: KEY,
   isOn: ({ addons }, isKept) => addons.storage?.enabled ?? isKept,
-  version: { default: VERSION, key: `${KEY}.version`, chosen: ({ addons }) => addons.storage?.version },
+  version: { default: VERSION },
   images: (version) => [imageOf(version)],
   objects: (cluster, version) => [
     // Its helper pods mount the nodes' folders.

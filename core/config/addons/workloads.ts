@@ -88,3 +88,19 @@ export const containersOf = (object: Manifest): readonly Container[] => template
 /** Whether its pods run an image whose name ends in this path, from any registry. */
 export const runs = (object: Manifest, path: string): boolean =>
   containersOf(object).some(({ image = "" }) => `/${image.replace(/(:[^/]*|@.*)$/, "")}`.endsWith(`/${path}`));
+
+export interface Workload extends Place {
+  readonly kind: string;
+  readonly revision: string;
+}
+
+/** Those among the objects or patches whose pods have a revision. */
+export function workloadsIn(objects: readonly Manifest[]): Workload[] {
+  return objects.flatMap((object) => {
+    const [{ name, namespace = "" }, revision] = [
+      object.metadata,
+      templateOf(object)?.metadata?.labels?.[REVISION_LABEL],
+    ];
+    return revision === undefined ? [] : { kind: object.kind, name, namespace, revision };
+  });
+}

@@ -2,11 +2,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isNode, type Cluster, type ExternalCluster, type Host } from "../../config";
+import { addonsOf, type VersionedAddon } from "../../config/addons";
 import { BUSYBOX_IMAGE } from "../../config/applications";
+import { memoize } from "../../memoize";
 import type { Plan } from "../../plan";
 import { downloads, needs } from "../host-needs";
 import { fullImageName } from "../images/names";
-import { CONTROL_PLANE_PROGRAMS, artifactsOf, systemImages, type Artifact } from "../artifacts";
+import { CONTROL_PLANE_PROGRAMS, manifestsOf, pauseImage, type Artifact } from "../artifacts";
 
 export type Versioned = Pick<Plan, "cluster" | "versions">;
 
@@ -16,9 +18,9 @@ export const imagePath = (name: string): string => `images/${name.replace(/[:@]/
 
 /** With each one's `url` and `sums` for that architecture. The user's own builds are not among them. */
 export function artifactsFor(plan: Versioned, host: Host, architecture: string): Artifact[] {
-  const hasCalico = plan.cluster.kubernetes.cni === "calico" && host.roles.includes("control-plane");
+  const manifests = host.roles.includes("control-plane") ? addonsOf(plan).flatMap(manifestsOf) : [];
   const own = (pattern: string): string => pattern.replaceAll("{arch}", architecture);
-  return [...downloads(plan, host), ...(hasCalico ? [artifactsOf(plan.versions).calico] : [])]
+  return [...downloads(plan, host), ...manifests]
     .filter(({ url }) => url.startsWith("https://"))
     .map((artifact) => ({ ...artifact, url: own(artifact.url), sums: artifact.sums && own(artifact.sums) }));
 }
@@ -35,23 +37,25 @@ export function helperImages({ registry, modules }: Cluster | ExternalCluster): 
   );
 }
 
-/** Their names and their registry change between Calico's releases, so they are read from the bundle's manifest. */
-function calicoImages({ versions }: Pick<Plan, "versions">, bundle: string): string[] {
-  const manifest = join(bundle, downloadPath(artifactsOf(versions).calico.url));
-  const text = existsSync(manifest) ? readFileSync(manifest, "utf8") : "";
-  const lines = [...text.matchAll(/^[ -]+image: ["']?([^\s"']+)["']? *$/gm)];
-  return [...new Set(lines.map(([, name = ""]) => fullImageName(name)))];
+/** The names and the registry of those in upstream's files change between releases, so they are read from the bundle's copy. */
+function addonImages(chosen: VersionedAddon, bundle: string | undefined): string[] {
+  const files = bundle === undefined ? [] : manifestsOf(chosen).map(({ url }) => join(bundle, downloadPath(url)));
+  const texts = files.filter(existsSync).map((file) => readFileSync(file, "utf8"));
+  const lines = texts.flatMap((text) => [...text.matchAll(/^[ -]+image: ["']?([^\s"']+)["']? *$/gm)]);
+  return [...(chosen.addon.images?.(chosen.version) ?? []), ...lines.map(([, name = ""]) => fullImageName(name))];
 }
 
-export function imagesFor({ cluster, versions }: Versioned, host: Host, bundle = cluster.downloads.bundle): string[] {
+const imagesOfAddons = memoize((plan: Versioned) =>
+  memoize((bundle: string | undefined) => addonsOf(plan).flatMap((chosen) => addonImages(chosen, bundle))),
+);
+
+export function imagesFor(plan: Versioned, host: Host, bundle = plan.cluster.downloads.bundle): string[] {
   if (!isNode(host)) return [];
-  const { method, cni } = cluster.kubernetes;
-  const { pause, coredns } = systemImages(versions);
-  const hasStaticPods = method === "kubeadm" && host.roles.includes("control-plane");
+  const { cluster, versions } = plan;
+  const hasStaticPods = cluster.kubernetes.method === "kubeadm" && host.roles.includes("control-plane");
   const programs = hasStaticPods ? CONTROL_PLANE_PROGRAMS : [];
   return [
-    ...new Set([pause, coredns, BUSYBOX_IMAGE, ...helperImages(cluster)]),
+    ...new Set([pauseImage(versions), ...imagesOfAddons(plan)(bundle), BUSYBOX_IMAGE, ...helperImages(cluster)]),
     ...programs.map((program) => `registry.k8s.io/${program}:v${versions.kubernetes}`),
-    ...(cni === "calico" && bundle !== undefined ? calicoImages({ versions }, bundle) : []),
   ];
 }

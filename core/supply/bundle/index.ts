@@ -1,5 +1,9 @@
 import { basename, join, relative } from "node:path";
-import { refuseIfAny, type Cluster, type Problem } from "../../config";
+import { Refusal, refuseIfAny, type Cluster, type Problem } from "../../config";
+import { newAddons, switchOf, withSwitch } from "../../config/addons";
+import type { Addon } from "../../config/addons/addon";
+import { networkPolicy, policyIsUnset } from "../../config/addons/network-policy";
+import { versionsOf, type Versions } from "../../config/versions";
 import { factsOf, type Inspections } from "../../plan";
 import type { Findings } from "../../plan/host-checks";
 import type { Image } from "../images/archive";
@@ -46,6 +50,25 @@ export class Bundle {
     };
     const { version = held("containerd/containerd"), runcVersion = held("opencontainers/runc") } = cluster.containerd;
     return { ...cluster, containerd: { ...cluster.containerd, version, runcVersion } };
+  }
+
+  private heldVersion(addon: Addon): string | undefined {
+    const [manifest, image] = [addon.manifests?.("*")[0], addon.images?.("*")[0]];
+    const [before = "", after = ""] = (manifest ? downloadPath(manifest.url) : imagePath(image ?? "")).split("*");
+    const path = Object.keys(this.lock.files).find((each) => each.startsWith(before) && each.endsWith(after));
+    return path?.slice(before.length, -after.length);
+  }
+
+  /** An add-on that is new takes the version that the bundle holds. One that is only on by default stays off if there is none. */
+  withOwnAddons(given: Cluster, running?: Versions): Cluster {
+    const added = newAddons({ cluster: given, versions: versionsOf(given, running) }, running);
+    return added.reduce((cluster, { addon }) => {
+      const [{ enabled, version }, held] = [switchOf(cluster, addon), this.heldVersion(addon)];
+      if (held !== undefined) return withSwitch(cluster, addon, { version: version ?? held });
+      if (enabled !== undefined) return cluster;
+      if (addon === networkPolicy) throw new Refusal([policyIsUnset("the bundle lacks its program", MAKE_AGAIN)]);
+      return withSwitch(cluster, addon, { enabled: false });
+    }, given);
   }
 
   /** Gives the cluster with every download pinned to the bundle's file, and with no way left to fetch one. */

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { calicoStep } from "../../../components/kubernetes/network/calico/render";
-import { artifactsOf } from "../../../core/supply/artifacts";
+import { addonStep } from "../../../components/kubernetes/addons/render";
+import { calico } from "../../../core/config/addons/calico";
 import { invocationOf, transportOf } from "../../../core/steps/invocation";
 import { loadCluster } from "../../../core/config";
-import { overlay } from "../../../core/config/hosts";
+import { overlay } from "../../../core/config/overlay";
 import { quote } from "../../../core/inspect/shell";
 import { LAB_VERSIONS } from "../../../lab/supply/versions";
 import { Bench, eventually, report } from "../../support/bench";
@@ -119,7 +119,7 @@ for (const method of ["kubeadm", "binary"]) {
           overlay(layout, { "slipway:kubernetes": { calico: { mtu: 1400, interface: "eth0" } } }),
           ".",
         );
-        const { url } = artifactsOf(LAB_VERSIONS).calico;
+        const [{ url }] = calico.manifests(LAB_VERSIONS.calico);
         const cached = `/var/lib/slipway/cache/${createHash("sha256").update(url).digest("hex").slice(0, 16)}-calico-vxlan.yaml`;
         await bench.on(ADDRESSES[0], `printf %s ${quote(manifest)} >${cached}`);
         const { clusterId } = JSON.parse(
@@ -127,7 +127,7 @@ for (const method of ["kubeadm", "binary"]) {
         );
         const host = cluster.hosts.find(({ address }) => address === ADDRESSES[0]);
         const plan = { cluster, clusterId, inspections: new Map() };
-        const invocation = invocationOf(plan, host, calicoStep(cluster, LAB_VERSIONS));
+        const invocation = invocationOf(plan, host, addonStep(plan, { addon: calico, version: LAB_VERSIONS.calico }));
         const { command, input } = transportOf(plan, host, { user: "root" }, invocation);
         await succeed(attempt(bench.machine(host.address).exec("bash", "-c", command), { input: input() }));
 
@@ -146,7 +146,7 @@ for (const method of ["kubeadm", "binary"]) {
         expect(
           await bench.on(
             host.address,
-            `kubectl --kubeconfig /etc/kubernetes/super-admin.conf diff --server-side --field-manager=slipway -f /etc/kubernetes/slipway/calico.yaml`,
+            `kubectl --kubeconfig /etc/kubernetes/super-admin.conf diff --server-side --field-manager=slipway -f /etc/kubernetes/slipway/calico.upstream.yaml`,
           ),
         ).toBe("");
       });

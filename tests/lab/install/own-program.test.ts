@@ -33,6 +33,7 @@ const northern = new KubernetesCluster("north", {
 const southern = new KubernetesCluster("south", {
   machines: { provider: "lab" },
   network: { subnet: "10.13.0.0/24" },
+  addons: { metrics: false, storage: { enabled: false } },
   hosts: { two: { address: addressOf("south-vm", "${SOUTH}"), roles: ["control-plane", "worker"] } },
   kubernetes,
 });

@@ -43,7 +43,7 @@ needing("root")(`the library's example of ${LAST_RELEASE}`, () => {
     essentials = await essentialsOf(bench, [HOST]);
     rmSync(bench.path("slipway"), { recursive: true });
     symlinkSync(ROOT, bench.path("slipway"));
-    bench.configure({ "own:more": { downloads: { packagesKey: PACKAGES_KEY } } });
+    bench.configure({ "own:more": { downloads: { packagesKey: PACKAGES_KEY }, addons: { networkPolicy: false } } });
   });
   afterAll(() => bench.close());
 

@@ -1,11 +1,11 @@
 import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { overlay } from "../../../core/config/hosts";
+import { overlay } from "../../../core/config/overlay";
 import { mirrorSettings } from "../../../lab/mirror";
 import { living } from "../../../lab/processes";
 import { SYSTEM } from "../../../lab/supply/system";
-import { Bench, eventually, report } from "../../support/bench";
+import { Bench, NO_ADDONS, eventually, report } from "../../support/bench";
 import { withEdit } from "../../support/edits";
 import { dockerSave } from "../../support/images";
 import { methodOr } from "../../support/layouts";
@@ -46,6 +46,7 @@ needing("root", "../shared")("offline-single-node.yaml", () => {
     bench = await Bench.open([], true);
     config = overlay(configOf(shared("stacks/good/offline-single-node.yaml")), {
       "slipway:kubernetes": { method: methodOr("binary") },
+      "slipway:addons": NO_ADDONS,
     });
     await bench.makeHosts({ box: BOX }, { dataDir: "/data" });
     await bench.on(

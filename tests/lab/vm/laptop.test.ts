@@ -3,6 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { parse, stringify } from "yaml";
 import { CACHE } from "../../../core/supply/cache";
 import { SYSTEM } from "../../../lab/supply/system";
+import { LAB_VERSIONS } from "../../../lab/supply/versions";
+import { withAddons } from "../../support/addons";
 import { GuestBench } from "../../support/guests";
 import { timed } from "../../support/guests/cluster";
 import { ROOT, needing } from "../../support/needs";
@@ -18,7 +20,7 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
     bench.on(LAPTOP, "sysctl -en fs.inotify.max_user_instances net.bridge.bridge-nf-call-iptables | xargs");
 
   beforeAll(async () => {
-    bench = await GuestBench.open();
+    bench = await GuestBench.open([withAddons(LAB_VERSIONS, {})]);
     await bench.makeGuests({ laptop: LAPTOP }, "mem=6G");
     await copyCheckout(bench.path("clone"));
     const file = bench.path("clone/Pulumi.dev.yaml");
@@ -63,7 +65,7 @@ needing("root")("npm start on a laptop: cgroup v2, no module loaded, 128 inotify
     const start = asUser('sudo env "PATH=$PATH" npm start', { answers: { "Run these now?": "y", "Type yes": "yes" } });
     const said = await timed("npm start in a guest", start);
     expect(said).toContain("Run these now?");
-    expect(said).toMatch(/ok +DNS/);
+    expect(said).toMatch(/ok +DNS[^]*ok +a NetworkPolicy blocks it/);
     expect(await kernel()).toBe("8192 0");
 
     const [shell, down] = said.match(/sudo env .* lab \w+/g);

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { availableParallelism } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { stringify } from "yaml";
-import { overlay } from "../../../core/config/hosts";
+import { overlay } from "../../../core/config/overlay";
 import { stockOf } from "../../../lab/supply/stock";
 import { Bench, eventually, gatewayOf } from "../bench";
 import { attempt, succeed } from "../project";

@@ -8,7 +8,7 @@ import { updateImages } from "../../../components/machines/proxmox/images";
 import { makeVm } from "../../../components/machines/proxmox/make";
 import { makeOrderOf } from "../../../components/machines/proxmox/render";
 import { loadCluster } from "../../../core/config";
-import { overlay } from "../../../core/config/hosts";
+import { overlay } from "../../../core/config/overlay";
 import { withVmLogins } from "../../../core/config/machines";
 import { inspectProxmox } from "../../../core/inspect/proxmox";
 import { planVms } from "../../../core/plan/vms";

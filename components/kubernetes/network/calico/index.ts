@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { calico } from "../../../../core/config/addons/calico";
 import type { Hosts } from "../../../hosts";
-import { calicoStep } from "./render";
+import { addonStep } from "../../addons/render";
 
 export interface CalicoNetworkArgs {
   readonly hosts: Hosts;
@@ -14,8 +15,8 @@ export class CalicoNetwork extends pulumi.ComponentResource {
 
   constructor(name: string, { hosts, registered }: CalicoNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:CalicoNetwork", name, {}, opts);
-    const { cluster, versions } = hosts.plan;
-    this.applied = hosts.clusterStep(this, { ...calicoStep(cluster, versions), after: [registered] });
+    const step = addonStep(hosts.plan, { addon: calico, version: hosts.plan.versions.calico });
+    this.applied = hosts.clusterStep(this, { ...step, after: [registered] });
     this.registerOutputs();
   }
 }
