@@ -7,26 +7,12 @@ import { readText } from "../core/config/files";
 import { allFacts, factsOf, type ClusterRecord } from "../core/plan";
 import { statesIn, topLevelRun } from "../core/plan/cluster-state";
 import { ownershipProblem } from "../core/plan/ownership";
-import { passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { passphraseOf, readBackup, type PassphraseOptions } from "../core/supply/backup-file";
+import { isSecret, revealed, type State } from "./exported-state";
+import { fileOf, hasStackFile, putStackFileBack } from "./stack-file-copy";
+import { fetchStateCopy, isInStore, type StoreOptions } from "./store";
 import { withPrivateFolder } from "./scratch";
 import { lookAt, pulumi, withPulumi, withSite, type SiteStack, type Stack, type StackOptions } from "./stack";
-
-interface State {
-  readonly deployment?: {
-    readonly resources?: {
-      readonly type: string;
-      outputs?: Record<string, unknown>;
-    }[];
-    secrets_providers?: unknown;
-    pending_operations?: unknown;
-  };
-}
-
-/** In an exported state a secret is an object that holds its value as JSON. */
-const isSecret = (value: unknown): value is { plaintext: string } =>
-  typeof value === "object" && value !== null && "plaintext" in value;
-const revealed = (json: string): unknown =>
-  JSON.parse(json, (_, value: unknown) => (isSecret(value) ? revealed(value.plaintext) : value));
 
 /** The cluster may have been upgraded or rotated since the backup, which the control planes have recorded. */
 async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<ClusterRecord> {
@@ -49,8 +35,11 @@ async function updatedRecord(stack: Stack, record: ClusterRecord): Promise<Clust
 
 /** The state is encrypted anew on import, for the passphrase or key service that the stack has now. */
 function secretsProvider(stack: string): object | undefined {
-  const file = `Pulumi.${stack.split("/").at(-1)}.yaml`;
-  const { encryptionsalt: salt, secretsprovider: url, encryptedkey } = parse(readText(file)) as Record<string, string>;
+  const {
+    encryptionsalt: salt,
+    secretsprovider: url,
+    encryptedkey,
+  } = parse(readText(fileOf(stack))) as Record<string, string>;
   if (encryptedkey) return { type: "cloud", state: { url, encryptedkey } };
   return salt ? { type: "passphrase", state: { salt } } : undefined;
 }
@@ -60,13 +49,17 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
   const options = { stack: given.stack ?? contents.stack };
   const [name, was] = [options.stack, contents.stack].map((each) => each.split("/").at(-1));
   if (name !== was) refuse("--stack", `it is ${name}, but the backup is of ${was}`, `Use ${was}`);
-  if (!existsSync(`Pulumi.${name}.yaml`))
-    refuse(`Pulumi.${name}.yaml`, "it is not in this folder", "Put the stack file back");
+  const lacking = (): never => refuse(fileOf(options.stack), "it is not in this folder", "Put the stack file back");
+  const stackFile = hasStackFile(options.stack)
+    ? undefined
+    : (contents.stackFile ?? (existsSync(fileOf(options.stack)) ? undefined : lacking()));
   await pulumi(options, "stack", "select", "--create");
   const now = JSON.parse(await pulumi(options, "stack", "export")) as State;
   if (now.deployment?.resources?.some(({ type }) => type.startsWith("command:"))) {
     refuse(`the stack ${name}`, "it has state of its own, which would be lost", "Adopt only into an empty stack");
   }
+
+  if (stackFile) await putStackFileBack(options.stack, stackFile);
 
   const state = contents.state as Required<State>;
   const stored = state.deployment.resources?.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
@@ -91,10 +84,13 @@ async function adoptFrom(file: string, folder: string, given: StackOptions & Pas
   console.log(`The stack ${name} has its state of ${contents.created} again. Run pulumi up to catch up.`);
 }
 
-export async function adopt(file: string, options: StackOptions & PassphraseOptions): Promise<void> {
-  if (!existsSync(file)) refuse(file, "there is no such file", "Give a backup's path");
+export async function adopt(file: string, options: StackOptions & PassphraseOptions & StoreOptions): Promise<void> {
+  if (!isInStore(file) && !existsSync(file)) refuse(file, "there is no such file", "Give a backup's path");
   await withPulumi(
     () => pulumi({}, "whoami"),
-    () => withPrivateFolder(tmpdir(), (folder) => adoptFrom(file, folder, options)),
+    () =>
+      withPrivateFolder(tmpdir(), async (folder) =>
+        adoptFrom(isInStore(file) ? await fetchStateCopy(file, options, folder) : file, folder, options),
+      ),
   );
 }

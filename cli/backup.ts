@@ -8,10 +8,11 @@ import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
 import { withSession, withSessions } from "../core/inspect/ssh";
 import { factsOf } from "../core/plan";
-import { isWholeSnapshot, passphraseOf, writeBackup, type PassphraseOptions } from "./backup-file";
+import { isWholeSnapshot, passphraseOf, writeBackup, type PassphraseOptions } from "../core/supply/backup-file";
 import { withPrivateFolder } from "./scratch";
 import { fetchClusterBackup } from "./openshift";
 import { lookAt, pulumi, requireCluster, withSite, type SiteStack, type Stack, type StackOptions } from "./stack";
+import { stackFileOf } from "./stack-file-copy";
 
 const DELIMITER = "@slipway file\n";
 
@@ -76,7 +77,12 @@ export async function backup(given: string | undefined, options: StackOptions & 
     await withPrivateFolder(dirname(file), async (folder) => {
       const snapshot = await fetchData(stack, join(folder, "snapshot"));
       const state: unknown = JSON.parse(await pulumi(options, "stack", "export", "--show-secrets"));
-      await writeBackup(join(folder, "backup"), passphrase, { clusterId, stack: name, created, state }, snapshot);
+      await writeBackup(
+        join(folder, "backup"),
+        passphrase,
+        { clusterId, stack: name, created, state, stackFile: await stackFileOf(name) },
+        snapshot,
+      );
       renameSync(join(folder, "backup"), file);
     });
     console.log(`Wrote ${file}. Keep it and its passphrase away from the cluster.`);

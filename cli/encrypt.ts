@@ -11,7 +11,7 @@ import { documentOf, withSecureValues } from "./secure-values";
 import { pulumi, withPulumi, type StackOptions } from "./stack";
 
 /** The keys of a stack file that say how its secrets are encrypted. */
-const ENCRYPTION_KEYS = ["secretsprovider", "encryptedkey", "encryptionsalt"];
+export const ENCRYPTION_KEYS = ["secretsprovider", "encryptedkey", "encryptionsalt"];
 const SCRATCH_KEY = "slipway:value";
 
 function encryptionOf(file: string): [string, unknown][] {
@@ -43,7 +43,7 @@ function refuseIfSpoilt(file: string, edited: string): void {
   refuse(keys.join(", "), what, "Write its value out with no alias, and run this again");
 }
 
-async function encryptFile(file: string, secrets: readonly PlainSecret[], stack: string): Promise<void> {
+export async function encryptFile(file: string, secrets: readonly PlainSecret[], stack: string): Promise<void> {
   const target = realpathSync(file);
   await withPrivateFolder(dirname(target), async (folder) => {
     const [scratch, edited] = [join(folder, "scratch.yaml"), join(folder, "edited.yaml")];

@@ -1,4 +1,5 @@
-import { Command, Option } from "commander";
+import { Argument, Command, Option } from "commander";
+import { version } from "slipway/package.json";
 import { messageOf } from "../core/config/problems";
 import { internal } from "./internal";
 import { load } from "./load";
@@ -12,7 +13,7 @@ const passphrase = (): Option =>
 const program = new Command("slipway").description(
   "Builds and runs on-premises Kubernetes and OpenShift clusters with Pulumi.",
 );
-program.enablePositionalOptions().showHelpAfterError();
+program.version(version).enablePositionalOptions().showHelpAfterError();
 
 program
   .command("init")
@@ -67,7 +68,9 @@ program
   .action((node, command, options) => load("access").ssh(node, command, options));
 program
   .command("kubeconfig")
-  .description("print the administrator's kubeconfig")
+  .description("print the administrator's kubeconfig, or one with a user's own rights")
+  .option("--user <name>", "one of slipway:access.users")
+  .option("--ttl <time>", "how long that user's login lasts, if not 8h")
   .option("--merge", "add it to your own kubeconfig instead")
   .addOption(stack())
   .addOption(cluster())
@@ -100,6 +103,29 @@ program
   .addOption(cluster())
   .action((options) => load("status").status(options));
 program
+  .command("logs <node> [unit]")
+  .description("print the log of one program on a host, or of all that Slipway runs there")
+  .option("-f, --follow", "go on printing")
+  .option("-n, --lines <count>", "how many of the last lines", "200")
+  .addOption(stack())
+  .addOption(cluster())
+  .action((node, unit, options) => load("logs").logs(node, unit, options));
+program
+  .command("report [file]")
+  .description("write one archive for a bug report, with logs and settings and no secret")
+  .addOption(stack())
+  .addOption(cluster())
+  .action((file, options) => load("report").report(file, options));
+program
+  .command("etcd")
+  .description("show etcd's members, sizes and alarms, or defragment them in turn, which also brings a full etcd back")
+  .addArgument(new Argument("[action]").choices(["list", "defragment", "defrag"]).default("list"))
+  .addOption(stack())
+  .addOption(cluster())
+  .action((action, options) =>
+    action === "list" ? load("etcd").listMembers(options) : load("etcd").defragment(options),
+  );
+program
   .command("reboot [nodes...]")
   .description("drain and reboot hosts in turn: those named, or all")
   .addOption(stack())
@@ -107,14 +133,17 @@ program
   .action((nodes, options) => load("reboot").reboot(nodes, options));
 program
   .command("backup [file]")
-  .description("write one encrypted file with a snapshot of etcd, every key and the stack's state")
+  .description("write one encrypted file with a snapshot of etcd, every key, the stack file and its state")
+  .option("--list", "only show the snapshots on the hosts and in the S3 store")
   .addOption(passphrase())
   .addOption(stack())
   .addOption(cluster())
-  .action((file, options) => load("backup").backup(file, options));
+  .action((file, options) =>
+    options.list ? load("backupList").listBackups(options) : load("backup").backup(file, options),
+  );
 program
   .command("restore <file>")
-  .description("take the cluster back to a backup, or to one of its own snapshots")
+  .description("take the cluster back to a backup, to one of its own snapshots, or to s3:latest or s3:NAME")
   .option("-y, --yes", "do not ask")
   .addOption(passphrase())
   .addOption(stack())
@@ -127,7 +156,11 @@ program
   .action((file, folder, options) => load("unpack").unpack(file, folder, options));
 program
   .command("adopt <file>")
-  .description("rebuild a stack's lost state from a backup and the running hosts")
+  .description("rebuild a stack's lost state from a backup, or from s3://BUCKET/PREFIX")
+  .option("--endpoint <url>", "the S3 store's, whose keys are in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+  .option("--region <name>", "the store's, if not us-east-1")
+  .option("--ca-file <file>", "holds the store's private CA")
+  .option("-c, --cluster <id>", "the cluster, if the store has several")
   .addOption(passphrase())
   .addOption(stack())
   .action((file, options) => load("adopt").adopt(file, options));

@@ -15,6 +15,7 @@ const isLeaving = (subject: Subject): boolean => load("run").isLeaving(subject);
 
 const VERBS: Readonly<Record<string, (...values: string[]) => Promise<void>>> = {
   errand: async () => load("operation").runOperation(await input()),
+  "state-copy": async () => load("stateCopy").copyState(await input()),
   image: async () => load("crane").pushImage(await input()),
   load: async () => load("images").loadImages(await input()),
   "openshift-bootstrap": async () => load("bootstrap").finishBootstrap(await input()),

@@ -6,7 +6,8 @@ import { refuse, withRole } from "../core/config";
 import { readText } from "../core/config/files";
 import { hostRoute } from "../core/inspect";
 import { tunnelPort } from "./access";
-import { requireCluster, withSite, type SiteStack, type StackOptions } from "./stack";
+import { requireCluster, withSite, withStack, type SiteStack, type Stack, type StackOptions } from "./stack";
+import { userLogin } from "./user-login";
 
 type Entries = Record<"clusters" | "users" | "contexts", { name: string }[]> & { "current-context": string };
 
@@ -40,9 +41,15 @@ async function reachable(stack: SiteStack): Promise<string> {
   return kubeconfig.replace(/server: .*/, `server: https://127.0.0.1:${tunnelPort(record)}`);
 }
 
-export async function kubeconfig(options: StackOptions & { merge?: boolean }): Promise<void> {
-  await withSite(options, async (stack) => {
-    const text = await reachable(stack);
+export async function kubeconfig(
+  options: StackOptions & { merge?: boolean; user?: string; ttl?: string },
+): Promise<void> {
+  const { user, ttl } = options;
+  if (ttl !== undefined && user === undefined)
+    refuse("--ttl", "it is given without --user", "Name a user of slipway:access");
+  await (user === undefined ? withSite : withStack)(options, async (stack: SiteStack) => {
+    const administrator = await reachable(stack);
+    const text = user === undefined ? administrator : await userLogin(stack as Stack, administrator, user.trim(), ttl);
     if (!options.merge) return void process.stdout.write(text);
     const file = process.env.KUBECONFIG?.split(delimiter).find(Boolean) ?? join(homedir(), ".kube", "config");
     mergeKubeconfig(file, text);

@@ -12,7 +12,7 @@ import { listOn, readCluster } from "../core/inspect/openshift";
 import { quote } from "../core/inspect/shell";
 import { Session, withSession } from "../core/inspect/ssh";
 import { healthOfOpenShift, type OpenShiftHealth } from "../core/plan/openshift-health";
-import { isWholeSnapshot } from "./backup-file";
+import { isWholeSnapshot } from "../core/supply/backup-file";
 import { requireCluster, type SiteStack } from "./stack";
 
 export async function openshiftHealth(cluster: OpenShiftCluster, stack: SiteStack): Promise<OpenShiftHealth> {

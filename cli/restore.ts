@@ -12,10 +12,11 @@ import { factsOf } from "../core/plan";
 import { initialCluster } from "../core/plan/etcd";
 import { ownershipProblem } from "../core/plan/ownership";
 import { ownVms, withoutOldHostKeys } from "../core/plan/vm-ownership";
-import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "../core/supply/backup-file";
 import { confirm } from "./confirm";
 import { withPrivateFolder } from "./scratch";
 import { lookAt, requireCluster, withStack, type Look, type Stack, type StackOptions } from "./stack";
+import { fetchStoredSnapshot, isInStore } from "./store";
 
 type Options = StackOptions & PassphraseOptions & { readonly yes?: boolean };
 
@@ -139,14 +140,20 @@ async function restoreFrom(snapshot: string, stack: Stack, options: Options): Pr
 }
 
 export async function restore(file: string, options: Options): Promise<void> {
-  if (!existsSync(file) || !statSync(file).isFile()) refuse(file, "there is no such file", "Give a backup's path");
+  if (!isInStore(file) && !(existsSync(file) && statSync(file).isFile()))
+    refuse(file, "there is no such file", "Give a backup's path");
   await withStack(options, async (stack) => {
     if (stack.record === undefined)
-      refuse("the stack", "it has no cluster", `If its state was lost, run slipway adopt ${file} first`);
+      refuse(
+        "the stack",
+        "it has no cluster",
+        `If its state was lost, run slipway adopt ${isInStore(file) ? "s3://BUCKET/PREFIX" : file} first`,
+      );
     if (stack.cluster.etcd.external) refuse("slipway:etcd.external", "it is set", "Restore that etcd where it runs");
     const { clusterId } = requireCluster(stack).record;
-    await withPrivateFolder(tmpdir(), async (folder) =>
-      restoreFrom(await verifiedSnapshot(file, clusterId, folder, options), stack, options),
-    );
+    await withPrivateFolder(tmpdir(), async (folder) => {
+      const local = isInStore(file) ? await fetchStoredSnapshot(file, stack, folder) : file;
+      await restoreFrom(await verifiedSnapshot(local, clusterId, folder, options), stack, options);
+    });
   });
 }

@@ -1,3 +1,4 @@
+import type { RetainedSecrets } from "../components/operations";
 import type { Reach } from "../core/steps/operation";
 import {
   loadCluster,
@@ -31,6 +32,7 @@ export interface SiteStack {
   readonly record?: SiteRecord;
   readonly kubeconfig?: string;
   readonly sshPrivateKey?: string;
+  readonly snapshotKey?: string;
 }
 
 export interface Stack extends SiteStack {
@@ -43,7 +45,10 @@ export async function pulumi({ stack }: StackOptions, ...words: string[]): Promi
   return run(["pulumi", ...words, "--non-interactive", ...(stack ? ["--stack", stack] : [])]);
 }
 
-function siteOf(keys: Readonly<Record<string, unknown>>, { record, kubeconfig, sshPrivateKey }: LastRun): SiteStack {
+function siteOf(
+  keys: Readonly<Record<string, unknown>>,
+  { record, retained, kubeconfig, sshPrivateKey }: LastRun,
+): SiteStack {
   const cluster = loadCluster(keys, process.cwd());
   if ("externalCluster" in cluster)
     refuse("slipway:externalCluster", "this stack has no hosts", "Use that cluster's own tools");
@@ -52,6 +57,7 @@ function siteOf(keys: Readonly<Record<string, unknown>>, { record, kubeconfig, s
     record: readRecord(record, "openshift" in cluster ? "openshift" : "kubernetes"),
     kubeconfig,
     sshPrivateKey,
+    snapshotKey: (retained as RetainedSecrets | undefined)?.snapshotKey,
   };
 }
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:f
 import { dirname, join } from "node:path";
 import { extract } from "tar";
 import { refuse } from "../core/config";
-import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "./backup-file";
+import { isWholeSnapshot, passphraseOf, readBackup, type PassphraseOptions } from "../core/supply/backup-file";
 import { withPrivateFolder } from "./scratch";
 
 /** It needs no stack and no cluster, since both may be lost. */

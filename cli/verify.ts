@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { once } from "node:events";
 import { nodesOf } from "../core/config";
 import { addonsOf } from "../core/config/addons";
@@ -7,11 +6,11 @@ import type { Route } from "../core/inspect/login";
 import { asRoot, rootInput, scriptFromInput } from "../core/inspect/shell";
 import type { Session } from "../core/inspect/ssh";
 import { onControlPlane, requireCluster, withStack, type StackOptions } from "./stack";
-import { packagePath } from "../core/package";
+import { hostScript } from "./host-script";
 
-const script = ["verify.sh", "verify-addons.sh"].map((name) => readFileSync(packagePath("cli", name), "utf8")).join("");
+const script = hostScript("verify.sh", "verify-addons.sh");
 
-async function apiIsReady(session: Session, route: Route): Promise<void> {
+export async function apiIsReady(session: Session, route: Route): Promise<void> {
   const { code, stderr } = await session.runScript(route, script, ["probe"]);
   if (code !== 0) throw new Error(stderr.trim());
 }

@@ -8,6 +8,13 @@ import { stackSchema } from "../core/config/schema";
 export const defaultKeys = () => stackSchema(".").parse({});
 type StackKeys = ReturnType<typeof defaultKeys>;
 
+/** An add-on may be written as true or false, and a grant or a package as its name. */
+type Shorthand<T> = T extends { enabled: boolean }
+  ? boolean
+  : keyof T extends "role" | "namespaces" | "apt" | "dnf"
+    ? string
+    : never;
+
 /** Every key may be left out, as in a stack file. */
 type Given<T> = T extends Taint
   ? Taint | string
@@ -19,11 +26,12 @@ type Given<T> = T extends Taint
               ? unknown
               : pulumi.Input<Given<Exclude<T[Key], undefined>>>;
           }
-        | (T extends { enabled: boolean } ? boolean : never)
+        | Shorthand<T>
       : T;
 
 type SharedKeys = "hosts" | "ssh" | "network" | "machines" | "downloads" | "protect" | "allowRemoval";
-type KubernetesKeys = "kubernetes" | "addons" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
+type KubernetesKeys =
+  "kubernetes" | "host" | "addons" | "access" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
 
 export type KubernetesClusterArgs = Given<Pick<StackKeys, SharedKeys | KubernetesKeys>>;
 export type OpenShiftClusterArgs = Given<Pick<StackKeys, SharedKeys | "openshift" | "infra">>;

@@ -6,6 +6,7 @@ import { versionsOf, type Versions } from "../core/config/versions";
 import { openshiftArtifacts } from "../components/openshift/bastion/tools";
 import {
   artifactsOf,
+  crictlOf,
   kubernetesArtifact,
   kubernetesPrograms,
   manifestsOf,
@@ -36,6 +37,7 @@ function downloadProblems(cluster: Cluster, versions: Versions): Problem[] {
   const problems = idlePins(cluster.downloads, [
     ...programs.map((program) => kubernetesArtifact(versions.kubernetes, program)),
     ...Object.values(always),
+    ...crictlOf(versions),
     ...(withRole(cluster, "etcd").length > 0 ? [etcd] : []),
     ...(cni === "flannel" ? [flannel] : []),
     ...addons.flatMap(manifestsOf),

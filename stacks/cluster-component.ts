@@ -101,7 +101,7 @@ export abstract class ClusterComponent<Outputs extends Built> extends pulumi.Com
     }
     // The stages were once declared with no parent, and a new URN would be a new key or VM.
     const opts = { parent: this, aliases: [{ parent: pulumi.rootStackResource }] };
-    return { keys, outputs: await build(loadCluster(keys, process.cwd()), { opts, outputs, sourcesOf }) };
+    return { keys, outputs: await build(loadCluster(keys, process.cwd()), { opts, args: keys, outputs, sourcesOf }) };
   }
 
   /** A component cannot add a stack output. A preview may not know the outputs, and can then tell only that the state was read. */

@@ -24,6 +24,7 @@ import { imagesFor } from "../core/supply/bundle/contents";
 import type { Image } from "../core/supply/images/archive";
 import { installApplications, registryOf, type ApplicationOutputs, type PreparedApplications } from "./applications";
 import { STACK_FILE_CLUSTER, nodesOutput, type NodeList } from "./site";
+import { copyState } from "./state-copy";
 import type { Surveyed } from "./survey";
 
 export interface Outputs extends ApplicationOutputs {
@@ -46,7 +47,17 @@ function imagesToLoad(plan: Plan, host: Host, { bundle, registry, prepared }: Pr
 }
 
 export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outputs> {
-  const { identity, pki, hosts, record, sshKey, retained, opts, applications = { probes: false } } = surveyed;
+  const {
+    identity,
+    pki,
+    hosts,
+    record,
+    sshKey,
+    retained,
+    stateCopy,
+    opts,
+    applications = { probes: false },
+  } = surveyed;
   const { plan } = hosts;
   const { cluster } = plan;
   const controlPlanes = withRole(cluster, "control-plane");
@@ -97,17 +108,27 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
       cluster: new KubeCluster(name, { kubeconfig, identifier: "built", builtWith: identity }, opts),
       ...{ registry, areNodesOurs: true, opts },
     }));
-  const done = operations.guard([ready, ...(installed?.done ?? [])]);
 
+  // 16. Leave a copy of the state in the S3 store. It does not wait for the modules, since one that fails must not leave the keys unsaved.
   const apiEndpoint = publicEndpoint(cluster);
   const context = ["slipway", pulumi.getStack(), ...(name === STACK_FILE_CLUSTER ? [] : [name])].join("-");
+  const login = pki.keys.kubeconfig("admin", apiEndpoint, context);
+  const vault = pulumi.secret(
+    pulumi.all([operations.retained, identity.snapshotKey]).apply(([kept, snapshotKey]) => ({ ...kept, snapshotKey })),
+  );
+  const run = { record, retained: vault, kubeconfig: login, sshPrivateKey: sshKey };
+  const copied = stateCopy
+    ? [copyState(name, stateCopy, run, { authority: pki.keys.signer("ca").cert, after: [ready], parent: operations })]
+    : [];
+  const done = operations.guard([ready, ...copied, ...(installed?.done ?? [])]);
+
   return {
     ...installed?.outputs,
-    kubeconfig: pulumi.secret(done.id.apply(() => pki.keys.kubeconfig("admin", apiEndpoint, context))),
+    kubeconfig: pulumi.secret(done.id.apply(() => login)),
     apiEndpoint,
     nodes: nodesOutput(cluster),
     ...(sshKey !== undefined && { sshPrivateKey: pulumi.secret(sshKey) }),
     record: whenDone(done).apply(() => record),
-    vault: pulumi.secret(operations.retained),
+    vault,
   };
 }

@@ -13,6 +13,8 @@ export const STACK_FILE_CLUSTER = "cluster";
 export interface Context {
   /** For each stage. */
   readonly opts?: pulumi.ComponentResourceOptions;
+  /** The cluster's args, with each output replaced by its value. */
+  readonly args?: object;
   /** The stack's outputs, if they have been read already. */
   readonly outputs?: StackOutputs;
   /** The outputs of other resources that a host's settings come from. */

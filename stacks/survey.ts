@@ -32,6 +32,7 @@ import { checkedRoutes, inspectHosts } from "./inspection";
 import { recall } from "./last-run";
 import { machineProviderOf } from "./providers";
 import { warn, type Context, type Machines } from "./site";
+import { planStateCopy, type StateCopyPlan } from "./state-copy";
 
 export interface Surveyed extends Pick<Context, "opts"> {
   readonly identity: ClusterIdentity;
@@ -39,6 +40,7 @@ export interface Surveyed extends Pick<Context, "opts"> {
   readonly hosts: Hosts;
   readonly record: pulumi.Output<ClusterRecord>;
   readonly sshKey?: string;
+  readonly stateCopy?: StateCopyPlan;
   readonly applications?: PreparedApplications;
   /** As the last successful run left them. */
   readonly retained?: RetainedSecrets;
@@ -48,7 +50,8 @@ export interface Surveyed extends Pick<Context, "opts"> {
 async function withBundle(given: Cluster, last?: ClusterRecord): Promise<{ cluster: Cluster; bundle?: Bundle }> {
   if (given.downloads.bundle === undefined) return { cluster: given };
   const bundle = await Bundle.open(given.downloads.bundle);
-  const cluster = bundle.withOwnAddons(last === undefined ? bundle.withOwnVersions(given) : given, last?.versions);
+  const chosen = bundle.withOwnCrictl(last === undefined ? bundle.withOwnVersions(given) : given);
+  const cluster = bundle.withOwnAddons(chosen, last?.versions);
   return { bundle, cluster: bundle.supply({ cluster, versions: versionsOf(cluster, last?.versions) }) };
 }
 
@@ -123,13 +126,18 @@ async function announcePlan(
   name: string,
   plan: Plan,
   steps: ClusterSteps,
-  applications: PreparedApplications,
-  vms?: VmPlan,
+  { applications, vms, stateCopy }: { applications: PreparedApplications; vms?: VmPlan; stateCopy?: StateCopyPlan },
 ): Promise<void> {
   const [own, onTop] = [await kubernetesActions(name, plan, steps), await applicationActions(name, applications)];
   announce(name, {
     hosts: plan.cluster.hosts.map((host) => host.name),
-    stages: [vmActions(vms), ...own.stages, ...onTop.stages, await removalsOf(name, plan, vms)],
+    stages: [
+      vmActions(vms),
+      ...own.stages,
+      stateCopy?.actions ?? [],
+      ...onTop.stages,
+      await removalsOf(name, plan, vms),
+    ],
     api: own.api,
     notes: [...own.notes, ...onTop.notes],
   });
@@ -170,7 +178,8 @@ export async function survey(
 
   // 6. Say what the run will do.
   const steps = stepsOf(plan, identity, pki);
-  await announcePlan(name, plan, steps, applications, vms);
+  const stateCopy = await planStateCopy(name, plan, identity, context.args);
+  await announcePlan(name, plan, steps, { applications, vms, stateCopy });
 
   // 7. Make the machines, claim the hosts, and send them their scripts.
   const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, found.routes, (host, inspection) =>
@@ -181,5 +190,15 @@ export async function survey(
     { plan, steps, routes: found.routes, machines: checked, sourcesOf: context.sourcesOf },
     opts,
   );
-  return { identity, pki, hosts, record: nextRecord(hosts, applications, vms), sshKey, applications, retained, opts };
+  return {
+    identity,
+    pki,
+    hosts,
+    record: nextRecord(hosts, applications, vms),
+    sshKey,
+    applications,
+    stateCopy,
+    retained,
+    opts,
+  };
 }

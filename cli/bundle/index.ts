@@ -62,7 +62,7 @@ async function gather(cluster: Stack, folder: string): Promise<Lock> {
 async function verify(cluster: Stack | undefined, folder: string): Promise<Lock> {
   const opened = await Bundle.open(folder);
   if (cluster && "kubernetes" in cluster) {
-    const chosen = opened.withOwnAddons(opened.withOwnVersions(cluster));
+    const chosen = opened.withOwnAddons(opened.withOwnCrictl(opened.withOwnVersions(cluster)));
     opened.supply({ cluster: chosen, versions: versionsOf(chosen) });
   }
   if (cluster?.modules) await prepareModules(cluster.modules, surroundingsOf(cluster), opened);

@@ -5,7 +5,8 @@ set -euo pipefail
 archive=$1 repository=$2 work=${1%/*} debs=() rpms=()
 for need in "${@:4}"; do
   read -r _ deb rpm <<<"$need"
-  debs+=("$deb") rpms+=("$rpm")
+  [[ $deb == - ]] || debs+=("$deb")
+  [[ $rpm == - ]] || rpms+=("$rpm")
 done
 printf %s "$3" >"$work/packages.asc"
 mkdir "$work/repository"

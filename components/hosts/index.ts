@@ -67,11 +67,17 @@ export class Hosts extends ClaimedHosts<Plan> {
   /**
    * The same step on control planes or etcd members: where it is new all at once, and where it serves one at a time.
    * @param newFirst Whether those that serve wait for the new ones, which can then stand in for them.
+   * @param liveBy The step that shows a host to be in service, if this one may be new on such a host.
    */
-  rollOut(parent: pulumi.Resource, hosts: readonly Host[], stepOf: (host: Host) => Step, newFirst = false): Steps {
+  rollOut(
+    parent: pulumi.Resource,
+    hosts: readonly Host[],
+    stepOf: (host: Host) => Step,
+    { newFirst = false, liveBy }: { newFirst?: boolean; liveBy?: string } = {},
+  ): Steps {
     const steps = new Map<string, pulumi.Resource>();
     if (hosts[0] === undefined) return steps;
-    const { free, waves } = orderFor(this.plan, hosts, stepOf(hosts[0]).name);
+    const { free, waves } = orderFor(this.plan, hosts, liveBy ?? stepOf(hosts[0]).name);
     const declare = (wave: readonly Host[], earlier: readonly pulumi.Resource[]): pulumi.Resource[] =>
       wave.map((host) => {
         const step = stepOf(host);

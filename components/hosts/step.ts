@@ -17,7 +17,7 @@ export interface Step extends StepSpec {
 /** A step's resource on each host that has it, by the host's name. */
 export type Steps = ReadonlyMap<string, pulumi.Resource>;
 
-export type NodeStepName = "runtime" | "endpoint" | "flannel" | "kubelet" | "kube-proxy";
+export type NodeStepName = "host" | "runtime" | "endpoint" | "flannel" | "kubelet" | "kube-proxy";
 export type StepName = NodeStepName | "prepare" | "etcd" | "control-plane" | "admit" | "join";
 
 /** The steps that are needed before their stage is declared: for the staged files, and for a rotation of the CAs. */

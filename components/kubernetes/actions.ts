@@ -10,6 +10,7 @@ import { IDLE_DELETES, notesOnDeletes, repairsOf } from "../hosts/actions";
 import type { ClusterSteps, Step, StepName } from "../hosts/step";
 import { addonChange } from "./addons/actions";
 import { addonStep } from "./addons/render";
+import { hasHostStep } from "./host-settings/render";
 import { approverStep } from "./kubelets/render";
 import { accessStep } from "./network/flannel/render";
 import { isNew, stepActions, versionChange, withAlso } from "./step-actions";
@@ -40,10 +41,10 @@ class StageActions {
     this.primary = withRole(plan.cluster, "control-plane")[0] as Host;
   }
 
-  rollOut(hosts: readonly Host[], name: StepName | "approver"): Stage {
+  rollOut(hosts: readonly Host[], name: StepName | "approver", liveBy: string = name): Stage {
     for (const host of hosts) this.resources.add(`${host.name}-${name}`);
     const stepOf = (host: Host): Step => (name === "approver" ? approverStep() : this.steps.on(host, name));
-    return this.inWaves(hosts, name, (host) => stepActions(this.plan, host, stepOf(host)));
+    return this.inWaves(hosts, liveBy, (host) => stepActions(this.plan, host, stepOf(host)));
   }
 
   /** @param change What the step does to the cluster's objects if it runs. */
@@ -117,6 +118,11 @@ export async function kubernetesActions(
     cluster.hosts
       .filter((host) => isNew(plan, host) && isControlPlaneOrEtcd(host))
       .map((host) => installOf(plan, host)),
+    of.rollOut(
+      cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) && hasHostStep(plan, host)),
+      "host",
+      "prepare",
+    ),
     of.rollOut(withRole(cluster, "etcd"), "etcd"),
     of.rollOut(controlPlanes, "endpoint"),
     ...startKubelets(controlPlanes.filter((host) => !isBehind(host))),

@@ -6,6 +6,7 @@ import { ROTATION } from "../../core/plan/operation-actions";
 import { noProxy } from "../../core/supply/artifacts";
 import { actionsOfStep } from "../hosts/actions";
 import type { Step } from "../hosts/step";
+import { hostSettingActions } from "./host-settings/actions";
 
 const NEW_KEYS = /(new certificates|a new kubeconfig)(; (new certificates|a new kubeconfig))?/;
 
@@ -58,5 +59,6 @@ export async function stepActions(plan: Plan, host: Host, step: Step): Promise<A
   const told = plan.rotation
     ? actions.map((each) => ({ ...each, reason: each.reason.replace(NEW_KEYS, ROTATION) }))
     : actions;
-  return withAlso(rejoinOf(plan, host, step), told);
+  const ofSettings = step.name === "host" && told.length > 0 ? hostSettingActions(plan, host) : [];
+  return withAlso([...rejoinOf(plan, host, step), ...ofSettings], told);
 }

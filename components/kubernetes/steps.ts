@@ -1,6 +1,6 @@
 /** What each stage gives a host to run, with its keys. Nothing is declared here. */
 import * as pulumi from "@pulumi/pulumi";
-import type { Cluster, Host } from "../../core/config";
+import { isControlPlaneOrEtcd, type Cluster, type Host } from "../../core/config";
 import { nodeEndpoint } from "../../core/config/endpoint";
 import { memoize } from "../../core/memoize";
 import { factsOf, type Plan } from "../../core/plan";
@@ -13,6 +13,9 @@ import { controlPlaneStep } from "./control-plane/render";
 import { controlPlaneSecrets } from "./control-plane/secrets";
 import { endpointStep } from "./endpoint/render";
 import { memberSecrets, memberStep } from "./etcd/render";
+import { uploadSecrets } from "./etcd/upload";
+import { givenFiles, withFiles } from "./host-settings/given-files";
+import { hasHostStep, hostStep } from "./host-settings/render";
 import { registerNodesStep } from "./kubelets/register-nodes";
 import { kubeletStep } from "./kubelets/render";
 import { kubeletSecrets, tokensOf } from "./kubelets/secrets";
@@ -44,13 +47,16 @@ export function stepsOf(
   const ofKubelet = kubeletSecrets(cluster, keys, tokenSecret);
   const ofFlannel = kubeconfigAt(FLANNEL_KUBECONFIG, keys, "flannel", nodeEndpoint(cluster));
   const ofProxy = kubeconfigAt(PROXY_KUBECONFIG, keys, "kube-proxy", nodeEndpoint(cluster));
-  const ofMember = ({ name }: Host, given: Keys): pulumi.Output<object> =>
+  const ofMember = (host: Host, given: Keys): pulumi.Output<object> =>
     pulumi
-      .all([given.trusted("etcdCa"), given.leaf(`${name}-etcd`)])
-      .apply(([ca, pair]) => ({ files: memberSecrets(ca, pair) }));
+      .all([given.trusted("etcdCa"), given.leaf(`${host.name}-etcd`), identity.snapshotKey])
+      .apply(([ca, pair, key]) => ({
+        files: [...memberSecrets(ca, pair), ...uploadSecrets(cluster, plan.clusterId, host, key)],
+      }));
 
   const table: Record<StepName, (host: Host) => Step> = {
     prepare: (host) => prepareStep(plan, host),
+    host: (host) => hostStep(plan, host),
     etcd: (host) => ({ ...memberStep(plan, host), keyed: { keys, secrets: (given) => ofMember(host, given) } }),
     "control-plane": (host) => ({
       ...controlPlaneStep(plan, host),
@@ -71,11 +77,16 @@ export function stepsOf(
     }),
     join: () => ({ name: "join", ...forJoiners(plan) }),
   };
-  const renderer = memoize((name: StepName) => memoize(table[name]));
+  const renderer = memoize((name: StepName) =>
+    memoize((host: Host) => withFiles(table[name](host), givenFiles(cluster, host, name))),
+  );
   const on = (host: Host, name: StepName): Step => renderer(name)(host);
 
   const ofNode = (host: Host): Step[] =>
-    programsOfNode(cluster).flatMap((name) => {
+    [
+      ...(isControlPlaneOrEtcd(host) || !hasHostStep(plan, host) ? [] : (["host"] as const)),
+      ...programsOfNode(cluster),
+    ].flatMap((name) => {
       if (!host.roles.includes("control-plane")) return on(host, name);
       if (name === "runtime" || name === "endpoint") return [];
       // Under kubeadm this kubelet runs the API server, so it has started already, and only needs a prompt to join.

@@ -16,6 +16,8 @@ import { rotationCalls } from "./rotation";
 export interface RetainedSecrets {
   readonly format: 1;
   readonly keys: KeptKeys;
+  /** The outputs of an earlier release lack it. */
+  readonly snapshotKey?: string;
   /** Of the control planes. */
   readonly routes: Readonly<Record<string, Route>>;
 }

@@ -41,6 +41,11 @@ export class ClusterIdentity extends pulumi.ComponentResource {
     return (await ifKnown(this.login.privateKeyPem)) ?? throwaway();
   }
 
+  /** Encrypts the snapshots that leave the hosts. */
+  get snapshotKey(): pulumi.Output<string> {
+    return this.secret("snapshots");
+  }
+
   /** 32 bytes in base64, the same in every run. */
   secret(purpose: string): pulumi.Output<string> {
     return this.key.privateKeyPem.apply((pem) => {

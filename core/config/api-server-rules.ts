@@ -1,5 +1,6 @@
 /** Settings that the API server reads without complaint, and that then stop it or lock the cluster's own programs out. */
 import type { Cluster, Text } from "./cluster";
+import { joined } from "./extra-args";
 import { goBoolean } from "./go-values";
 import { keyProblem, type Problem } from "./problems";
 import { listsOf, releaseOf, unknownName, type Release } from "./upstream";
@@ -39,8 +40,14 @@ function* admission({ apiServer }: Cluster["kubernetes"], release: Release): Ite
   if (apiServer.admissionPlugins.includes("AlwaysDeny")) {
     yield keyProblem(PLUGINS, "with AlwaysDeny nothing could be written, not even a node's status", "Take it out");
   }
+  for (const name of Object.keys(apiServer.admissionConfig.plugins)) {
+    const own = `kubernetes.apiServer.admissionConfig.plugins.${name}`;
+    yield* unknownPlugin(own, name, release);
+    if (name === "PodSecurity" && apiServer.admissionConfig.podSecurity)
+      yield keyProblem(own, "it is set, and so is podSecurity", "Keep one");
+  }
   const key = flagKey("disable-admission-plugins");
-  for (const name of itemsOf(apiServer.extraArgs["disable-admission-plugins"])) {
+  for (const name of itemsOf(joined(apiServer.extraArgs)["disable-admission-plugins"])) {
     yield* unknownPlugin(key, name, release);
     if (name === "NodeRestriction") yield keyProblem(key, `it has ${name}, which Slipway enables`, "Take it out");
     else if (apiServer.admissionPlugins.includes(name)) {
@@ -71,7 +78,8 @@ function* authorization(flags: Text, release: Release): Iterable<Problem> {
 }
 
 /** kubeadm's probes have no certificate, and the kubelet restarts an API server that answers them with 401. */
-function* probes({ method, apiServer: { extraArgs } }: Cluster["kubernetes"]): Iterable<Problem> {
+function* probes({ method, apiServer }: Cluster["kubernetes"]): Iterable<Problem> {
+  const extraArgs = joined(apiServer.extraArgs);
   if (method !== "kubeadm") return;
   const effect = "so kubeadm's probes would fail and restart the API server without end";
   if (goBoolean(extraArgs["anonymous-auth"] ?? "") === false) {
@@ -88,6 +96,6 @@ function* probes({ method, apiServer: { extraArgs } }: Cluster["kubernetes"]): I
 export function* apiServerProblems(cluster: Cluster): Iterable<Problem> {
   const release = releaseOf(cluster);
   if (release) yield* admission(cluster.kubernetes, release);
-  if (release) yield* authorization(cluster.kubernetes.apiServer.extraArgs, release);
+  if (release) yield* authorization(joined(cluster.kubernetes.apiServer.extraArgs), release);
   yield* probes(cluster.kubernetes);
 }

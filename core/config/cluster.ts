@@ -8,6 +8,8 @@ export const ALL_ROLES = [...new Set([...ROLES, ...OPENSHIFT_ROLES])];
 export type Role = (typeof ALL_ROLES)[number];
 
 export type Text = Readonly<Record<string, string>>;
+/** A list stands for a flag that is given several times. */
+export type Flags = Readonly<Record<string, string | readonly string[]>>;
 export type Settings = Readonly<Record<string, unknown>>;
 
 /** One SSH hop as the stack file gives it. What is missing comes from `~/.ssh/config` at login. */
@@ -95,6 +97,28 @@ export interface Proxmox extends ProxmoxAccess {
   readonly template?: string;
 }
 
+export interface GivenFile {
+  readonly path: string;
+  readonly text: string;
+  readonly mode: string;
+  /** Slipway's own programs, or other services. */
+  readonly restart: readonly string[];
+}
+
+/** Its name on each family of systems that has it. */
+export interface OsPackage {
+  readonly apt?: string;
+  readonly dnf?: string;
+}
+
+export interface HostSettings {
+  readonly files: readonly GivenFile[];
+  readonly packages: readonly OsPackage[];
+  readonly sysctls: Text;
+  readonly modules: readonly string[];
+  readonly ntpServers: readonly string[];
+}
+
 export interface Host {
   readonly name: string;
   readonly address: string;
@@ -105,6 +129,9 @@ export interface Host {
   readonly ssh: Login;
   /** The stack's KubeletConfiguration with this host's own laid over it. */
   readonly kubeletConfig: Settings;
+  readonly kubeletArgs: Flags;
+  /** `slipway:host` with this host's own keys laid over it. */
+  readonly settings: HostSettings;
   /** Set if it is a Proxmox VM that Slipway makes. */
   readonly vm?: Vm;
   /** These three are for OpenShift's machines. */
@@ -127,6 +154,39 @@ export interface Audit {
   readonly maxAge: number;
   readonly maxBackup: number;
   readonly maxSize: number;
+  readonly policy?: Settings;
+}
+
+export interface AdmissionConfig {
+  readonly podSecurity?: Partial<Record<"enforce" | "warn" | "audit", string>> & {
+    readonly exemptNamespaces: readonly string[];
+  };
+  readonly plugins: Readonly<Record<string, Settings>>;
+}
+
+export interface OidcIssuer {
+  readonly issuer: string;
+  readonly clientId: readonly string[];
+  readonly ca?: string;
+  readonly usernameClaim: string;
+  readonly usernamePrefix: string;
+  readonly groupsClaim: string;
+  readonly groupsPrefix: string;
+  readonly requiredClaims: Text;
+}
+
+export interface Grant {
+  /** A ClusterRole. */
+  readonly role: string;
+  /** Not set for the whole cluster. */
+  readonly namespaces?: readonly string[];
+}
+
+export interface Runtime {
+  readonly type: string;
+  readonly binary?: string;
+  readonly options: Settings;
+  readonly nodeSelector: Text;
 }
 
 export interface Kubernetes {
@@ -136,20 +196,30 @@ export interface Kubernetes {
   readonly serviceSubnet: string;
   readonly nodePortRange: string;
   readonly cni: "flannel" | "calico" | "none";
-  readonly flannel: { readonly version?: string; readonly backend: "vxlan" | "host-gw" };
+  readonly flannel: { readonly version?: string; readonly backend: "vxlan" | "host-gw"; readonly mtu?: number };
   readonly calico: { readonly version?: string; readonly mtu?: number; readonly interface?: string };
   readonly endpoint: Endpoint;
   readonly apiServer: {
     readonly admissionPlugins: readonly string[];
     readonly eventTtl: string;
     readonly audit: Audit;
+    readonly admissionConfig: AdmissionConfig;
+    readonly oidc?: OidcIssuer;
     readonly extraSans: readonly string[];
-    readonly extraArgs: Text;
+    readonly extraArgs: Flags;
   };
-  readonly controllerManager: { readonly extraArgs: Text };
-  readonly scheduler: { readonly extraArgs: Text };
-  readonly kubeProxy: { readonly mode: "iptables" | "nftables" | "ipvs" | "none" };
-  readonly dns: { readonly version?: string; readonly domain: string; readonly upstreams: readonly string[] };
+  readonly controllerManager: { readonly extraArgs: Flags };
+  readonly scheduler: { readonly extraArgs: Flags };
+  readonly kubeProxy: { readonly mode: "iptables" | "nftables" | "ipvs" | "none"; readonly config: Settings };
+  readonly featureGates: Readonly<Record<string, boolean>>;
+  readonly exposeMetrics: boolean;
+  readonly dns: {
+    readonly version?: string;
+    readonly domain: string;
+    readonly upstreams: readonly string[];
+    readonly replicas?: number;
+    readonly zones: Readonly<Record<string, readonly string[]>>;
+  };
 }
 
 export interface KeyPair {
@@ -165,11 +235,23 @@ export interface ExternalEtcd extends KeyPair {
 export const AUTHORITY_NAMES = ["ca", "etcdCa", "frontProxyCa"] as const;
 export type AuthorityName = (typeof AUTHORITY_NAMES)[number];
 
+export interface S3Store {
+  readonly endpoint: string;
+  readonly bucket: string;
+  /** Empty, or with a slash at its end. */
+  readonly prefix: string;
+  readonly region: string;
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly ca?: string;
+}
+
 export interface Backup {
   /** In systemd's calendar syntax. */
   readonly schedule: string;
   readonly keep: number;
   readonly directory: string;
+  readonly s3?: S3Store & { readonly keep: number };
 }
 
 export const SNAPSHOT_DIRECTORY = "/var/backups/slipway";
@@ -213,9 +295,11 @@ export interface Site {
 export interface Cluster extends Site, Applications {
   readonly kubernetes: Kubernetes;
   readonly addons: AddonSettings;
+  readonly access: Readonly<Record<"users" | "groups", Readonly<Record<string, readonly Grant[]>>>>;
   readonly etcd: {
     readonly version?: string;
     readonly user?: string;
+    readonly extraArgs: Flags;
     readonly external?: ExternalEtcd;
     readonly backup?: Backup;
   };
@@ -223,6 +307,9 @@ export interface Cluster extends Site, Applications {
     readonly version?: string;
     readonly runcVersion?: string;
     readonly cniPluginsVersion?: string;
+    readonly crictlVersion?: string;
+    readonly config: Settings;
+    readonly runtimes: Readonly<Record<string, Runtime>>;
     readonly registries: Readonly<Record<string, Registry>>;
   };
   readonly pki: Readonly<Partial<Record<AuthorityName, KeyPair>>> & {

@@ -1,6 +1,8 @@
+import type { Cluster, Flags } from "./cluster";
 import { goBoolean } from "./go-values";
 import type { Problem } from "./problems";
 import { listsOf, unknownName, type Release } from "./upstream";
+import { minorOf } from "./versions";
 
 /** A key of the stack file that sets one program's gates. */
 interface GateKey {
@@ -44,4 +46,19 @@ export function gateFlagProblems(value: string, key: GateKey): Problem[] {
       ? { where, what: `"${pair}" is not valid`, fix: "Write NAME=true or NAME=false, with commas between gates" }
       : gateProblems(name, isOn, key);
   });
+}
+
+/** Those of `kubernetes.featureGates` that this program has. */
+export function gatesOf({ kubernetes: { featureGates, version } }: Cluster, program: string): Record<string, boolean> {
+  const has = ([name]: [string, boolean]): boolean =>
+    !listsOf(minorOf(version)).gatesLacking[program]?.split(" ").includes(name);
+  return Object.fromEntries(Object.entries(featureGates).filter(has));
+}
+
+/** The flag with those gates and then the program's own, which win. It is empty if the stack has none for all programs. */
+export function gateFlag(cluster: Cluster, program: string, own: Flags = {}): Flags {
+  const shared = Object.entries(gatesOf(cluster, program)).map((pair) => pair.join("="));
+  // A program refuses a mix of gates with and without the prefix.
+  const given = [own["feature-gates"] ?? []].flat().map((value) => value.replace(/kube\s*:/g, ""));
+  return shared.length > 0 ? { "feature-gates": [...shared, ...given].join(",") } : {};
 }

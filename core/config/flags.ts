@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { gte } from "semver";
-import type { Cluster, Text } from "./cluster";
+import type { Cluster, Flags } from "./cluster";
 import { gateFlagProblems } from "./feature-gates";
 import { DECIMAL, DECIMAL_FIX, DURATION, DURATION_FIX, QUANTITY, QUANTITY_FIX, goBoolean } from "./go-values";
 import { shown } from "./parse";
@@ -120,8 +120,15 @@ const FORMS: Readonly<Record<string, Form>> = {
   ip: [(text) => text === "" || isIP(text) !== 0, "Use an IP address"],
 };
 
-function upstreamProblems(where: string, component: Component, flag: string, flags: Text, release: Release): Problem[] {
-  const [program, value = ""] = [PROGRAMS[component], flags[flag]];
+function upstreamProblems(
+  where: string,
+  component: Component,
+  flag: string,
+  flags: Flags,
+  release: Release,
+): Problem[] {
+  const [program, values] = [PROGRAMS[component], [flags[flag] ?? ""].flat()];
+  const value = values.join(",");
   if (flag === "feature-gates") {
     return gateFlagProblems(value, { where, program, release, isEmulatingOlder: Boolean(flags["emulated-version"]) });
   }
@@ -131,6 +138,8 @@ function upstreamProblems(where: string, component: Component, flag: string, fla
   if (type === undefined) {
     return unknownName(where, `${program} flag`, flag, release, (lists) => lists.flags?.[component].keys() ?? []);
   }
+  if (values.length > 1 && (type === "string" || type in FORMS))
+    return [{ where, what: `it is a list, but ${program} would keep only its last value`, fix: "Give one value" }];
   const [fits, fix = ""] = FORMS[type] ?? [];
   return fits && !fits(value) ? [{ where, what: `${shown(value, [])} is not valid`, fix }] : [];
 }

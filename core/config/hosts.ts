@@ -1,5 +1,7 @@
 import { addressAfter, canBeHost } from "./addresses";
 import { ALL_ROLES, OPENSHIFT_ROLES, ROLES, type Host, type Login, type Role } from "./cluster";
+import { hostSettingProblems } from "./host-setting-rules";
+import { hostSettingsOf } from "./host-settings";
 import { VM_SYSTEM_DISK, vmOf } from "./machines";
 import { overlay } from "./overlay";
 import type { Parsed } from "./parse";
@@ -37,8 +39,19 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
   for (const role of entry.roles?.filter((given) => !roles.includes(given)) ?? []) {
     add("roles", `${platform} has no role ${role}`, `Use ${roles.join(", ")}`);
   }
+  const { files, packages, sysctls, modules, ntpServers } = entry;
   const foreign = keys.openshift
-    ? { labels: entry.labels, taints: entry.taints, dataDir: entry.dataDir, kubelet: entry.kubelet.config }
+    ? {
+        labels: entry.labels,
+        taints: entry.taints,
+        dataDir: entry.dataDir,
+        kubelet: { ...entry.kubelet.config, ...entry.kubelet.extraArgs },
+        files,
+        packages,
+        sysctls,
+        modules,
+        ntpServers,
+      }
     : { macAddress: entry.macAddress, installDisk: entry.installDisk, interface: entry.interface };
   for (const [key, value = {}] of Object.entries(foreign)) {
     if (Object.keys(value).length > 0) add(key, `a host of ${platform} does not take it`, "Remove it");
@@ -64,7 +77,7 @@ function entryProblems(name: string, entry: Entry, { keys, isBroken }: Parsed): 
   if (entry.address !== undefined && (last === undefined || !canBeHost(last))) {
     add("count", `${entry.count} addresses from ${entry.address} run out of host addresses`, "Start lower");
   }
-  return problems;
+  return [...problems, ...hostSettingProblems(`hosts.${name}`, entry)];
 }
 
 function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Role[]): Host[] {
@@ -89,6 +102,8 @@ function hostsOf(name: string, entry: Entry, keys: StackKeys, roles: readonly Ro
       dataDir: entry.dataDir,
       ssh: loginOf(keys.ssh, entry.ssh, address),
       kubeletConfig: overlay(keys.kubernetes.kubelet.config, entry.kubelet.config),
+      kubeletArgs: { ...keys.kubernetes.kubelet.extraArgs, ...entry.kubelet.extraArgs },
+      settings: hostSettingsOf(keys.host, entry),
       vm,
       ...(isCoreOs && {
         macAddress: vm?.macAddress ?? entry.macAddress,
@@ -120,6 +135,9 @@ export function resolveHosts(parsed: Parsed): { hosts: Host[]; problems: Problem
   });
   return {
     hosts: hosts.sort((one, other) => (one.name < other.name ? -1 : 1)),
-    problems: entries.flatMap(([name, entry]) => entryProblems(name, entry, parsed)),
+    problems: [
+      ...hostSettingProblems("host", keys.host),
+      ...entries.flatMap(([name, entry]) => entryProblems(name, entry, parsed)),
+    ],
   };
 }

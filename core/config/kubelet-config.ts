@@ -1,4 +1,4 @@
-/** Reads `kubelet.config` by upstream's types, since a kubelet exits on a wrong type and ignores an unknown field. */
+/** Reads `kubelet.config` and `kubeProxy.config` by upstream's types, since both programs exit on a wrong type and ignore an unknown field. */
 import type { Cluster, Settings } from "./cluster";
 import { gateProblems } from "./feature-gates";
 import { MANAGED, use } from "./flags";
@@ -23,6 +23,9 @@ function spaceless(fix: string, read: (text: string) => string | undefined): is.
 }
 
 const int64 = integer(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+const float = is.scalar(DECIMAL_FIX, (text) =>
+  DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined,
+);
 const duration = spaceless(DURATION_FIX, (text) => DURATION.exec(text.toLowerCase())?.[0]);
 
 const READERS: Readonly<Record<string, is.Value<unknown>>> = {
@@ -31,9 +34,8 @@ const READERS: Readonly<Record<string, is.Value<unknown>>> = {
   int32: integer(-(2 ** 31), 2 ** 31 - 1),
   uint32: integer(0, 2 ** 32 - 1),
   int64,
-  float64: is.scalar(DECIMAL_FIX, (text) =>
-    DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined,
-  ),
+  float32: float,
+  float64: float,
   // A kubelet deletes no pod until it has read every source of pods, which it never does with a URL that is none.
   url: is.scalar("Use a URL that starts with http:// or https://", (text) =>
     text === "" || (/^https?:\/\//i.test(text) && URL.canParse(text)) ? text : undefined,
@@ -65,15 +67,22 @@ function typeBelow(type: FieldType | undefined, step: PropertyKey): FieldType | 
 }
 
 /** Reads the config that is at this key. What it refuses is left out, and added to the problems. */
-function readConfig(given: Settings, key: Path, release: Release, problems: Problem[]): Settings {
+function readConfig(
+  of: "kubelet" | "kubeProxy",
+  given: Settings,
+  key: Path,
+  release: Release,
+  problems: Problem[],
+): Settings {
+  const program = of === "kubelet" ? of : "kube-proxy";
   const invalid = (value: unknown, path: Path, fix: string): undefined =>
     void problems.push({ where: keyName([...key, ...path]), what: `${shown(value, key)} is not valid`, fix });
 
   function readField(name: string, value: unknown, parent: FieldType, path: Path): unknown {
     const type = typeBelow(parent, name);
     if (type !== undefined) return read(value, type, [...path, name]);
-    const found = unknownName(keyName([...key, ...path, name]), "kubelet field", name, release, ({ kubelet }) =>
-      Object.keys(path.reduce<FieldType | undefined>(typeBelow, kubelet) ?? {}),
+    const found = unknownName(keyName([...key, ...path, name]), `${program} field`, name, release, (lists) =>
+      Object.keys(path.reduce<FieldType | undefined>(typeBelow, lists[of]) ?? {}),
     );
     problems.push(...found);
     return found.length > 0 ? undefined : value;
@@ -96,24 +105,29 @@ function readConfig(given: Settings, key: Path, release: Release, problems: Prob
   }
 
   if (Object.keys(given).length === 0) return given;
-  const config = read(given, listsOf(release.minor).kubelet, []) as Settings;
+  const config = read(given, listsOf(release.minor)[of], []) as Settings;
   for (const [name, isOn] of Object.entries<boolean>((config.featureGates ?? {}) as Record<string, boolean>)) {
     const where = keyName([...key, "featureGates", name]);
-    problems.push(...gateProblems(name, isOn, { where, program: "kubelet", release }));
+    problems.push(...gateProblems(name, isOn, { where, program, release }));
   }
   return config;
 }
 
 /** Reads the stack's config and each host's before they are laid over each other, so that a problem names its own key. */
-export function withKubeletTypes(keys: StackKeys): { keys: StackKeys; problems: Problem[] } {
+export function withUpstreamTypes(keys: StackKeys): { keys: StackKeys; problems: Problem[] } {
   const release = releaseOf(keys);
   const problems: Problem[] = [];
   if (release === undefined) return { keys, problems };
   const typed = <Owner extends Pick<StackKeys["kubernetes"], "kubelet">>(owner: Owner, ...key: string[]): Owner => ({
     ...owner,
-    kubelet: { config: readConfig(owner.kubelet.config, [...key, "kubelet", "config"], release, problems) },
+    kubelet: {
+      ...owner.kubelet,
+      config: readConfig("kubelet", owner.kubelet.config, [...key, "kubelet", "config"], release, problems),
+    },
   });
-  const kubernetes = typed(keys.kubernetes, "kubernetes");
+  const { kubeProxy } = keys.kubernetes;
+  const config = readConfig("kubeProxy", kubeProxy.config, ["kubernetes", "kubeProxy", "config"], release, problems);
+  const kubernetes = { ...typed(keys.kubernetes, "kubernetes"), kubeProxy: { ...kubeProxy, config } };
   const hosts = Object.entries(keys.hosts).map(([name, host]) => [name, typed(host, "hosts", name)] as const);
   return { keys: { ...keys, kubernetes, hosts: Object.fromEntries(hosts) }, problems };
 }

@@ -20,6 +20,7 @@ const CREDENTIALS: readonly (readonly [key: string, telltale: RegExp])[] = [
   ["machines.apiToken", ALWAYS],
   ["downloads.proxy", /@/],
   ["etcd.external.key", /-----BEGIN/],
+  ["etcd.backup.s3.secretAccessKey", ALWAYS],
   ["pki.*.key", /-----BEGIN/],
   ["openshift.pullSecret", /^\s*\{/],
   ["openshift.identity.htpasswd", /:/],

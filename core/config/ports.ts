@@ -36,7 +36,10 @@ export function listenersOf(cluster: Cluster, host: Pick<Host, "roles">): Listen
     [node && kubeProxy.mode !== "none", "kube-proxy", 10256, true],
     [node && cni === "flannel" && flannel.backend === "vxlan", "flanneld", 8472, true, "udp"],
   ]);
-  return [...own, ...switchedOn(cluster).flatMap(({ listeners }) => listeners?.(cluster, host) ?? [])];
+  const ofAddons = switchedOn(cluster).flatMap(({ listeners }) => listeners?.(cluster, host) ?? []);
+  const isOpened = ({ program, port }: Listener): boolean =>
+    ofAddons.some((each) => each.program === program && each.port === port);
+  return [...own.filter((each) => !isOpened(each)), ...ofAddons];
 }
 
 export function bastionListeners({ openshift: { bastion, boot, balancer } }: OpenShiftCluster): Listener[] {

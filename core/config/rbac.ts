@@ -20,13 +20,13 @@ export function clusterRole(name: string, rules: readonly object[]): Manifest {
   return { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", metadata: { name }, rules };
 }
 
-export function binding(name: string, role: string, subject: Subject): Manifest {
+export function binding(name: string, role: string, ...subjects: Subject[]): Manifest {
   return {
     apiVersion: `${RBAC}/v1`,
     kind: "ClusterRoleBinding",
     metadata: { name },
     roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: role },
-    subjects: [subject.kind === "ServiceAccount" ? subject : { apiGroup: RBAC, ...subject }],
+    subjects: subjects.map((subject) => (subject.kind === "ServiceAccount" ? subject : { apiGroup: RBAC, ...subject })),
   };
 }
 

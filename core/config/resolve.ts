@@ -2,16 +2,16 @@ import { admissionPluginName } from "./api-server-rules";
 import { resolveApplications } from "./applications";
 import { applicationProblems } from "./application-rules";
 import type { AnyCluster } from "./any-cluster";
-import type { Cluster, Site } from "./cluster";
+import type { Cluster, Settings, Site } from "./cluster";
 import { resolveHosts } from "./hosts";
-import { withKubeletTypes } from "./kubelet-config";
+import { withUpstreamTypes } from "./kubelet-config";
 import { resolveMachines } from "./machines";
 import { resolveOpenShift } from "./openshift";
 import { openshiftProblems } from "./openshift-rules";
 import type { Parsed } from "./parse";
 import { keyProblem, type Problem } from "./problems";
 import { crossFieldProblems } from "./rules";
-import { backupSchema } from "./schema";
+import { backupSchema } from "./backup-schema";
 import { releaseOf } from "./upstream";
 
 type Complete<T> = { [Key in keyof T]-?: Exclude<T[Key], undefined> };
@@ -21,7 +21,7 @@ type Missing = (key: string, fix: string) => void;
 const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect", "allowRemoval"];
 /** The top-level keys that go with each kind of cluster. */
 const KEYS_OF = {
-  kubernetes: [...SITE_KEYS, "addons", "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
+  kubernetes: [...SITE_KEYS, "host", "addons", "access", "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
   openshift: [...SITE_KEYS, "infra"],
   externalCluster: ["downloads", "infra", "registry", "modules"],
 };
@@ -62,6 +62,12 @@ function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
   };
 
   if (keys.kubernetes.version === undefined) missing("kubernetes.version", 'Choose one, as in "1.37.2"');
+  const required = (key: string, given: Settings | undefined, names: readonly string[]): void => {
+    for (const name of names.filter((each) => given && String(given[each]) === ""))
+      missing(`${key}.${name}`, `Give all of ${names.join(", ")}`);
+  };
+  required("kubernetes.apiServer.oidc", keys.kubernetes.apiServer.oidc, ["issuer", "clientId"]);
+  required("etcd.backup.s3", keys.etcd.backup?.s3, ["endpoint", "bucket", "accessKeyId", "secretAccessKey"]);
   // The kubelet's settings have moved into each host.
   const { kubelet: _, apiServer, ...kubernetes } = keys.kubernetes;
   const admissionPlugins = apiServer.admissionPlugins.map((name) => admissionPluginName(name, releaseOf(keys)));
@@ -75,10 +81,11 @@ function kubernetesOf({ keys }: Parsed, site: Site, missing: Missing): Cluster {
     },
     etcd: {
       ...keys.etcd,
-      backup: keys.etcd.backup ?? (keys.etcd.external ? undefined : backupSchema.parse({})),
+      backup: keys.etcd.backup ?? (keys.etcd.external ? undefined : backupSchema(".").parse({})),
       external: complete("etcd.external", keys.etcd.external, ["endpoints", "ca", "cert", "key"]),
     },
     addons: keys.addons,
+    access: keys.access,
     containerd: keys.containerd,
     upgrade: keys.upgrade,
     pki: {
@@ -117,8 +124,9 @@ export function resolveCluster(parsed: Parsed): { cluster: AnyCluster; problems:
     const cluster = { externalCluster: { kubeconfig, context }, downloads, infra, ...resolveApplications(keys) };
     return { cluster, problems: [...problems, ...applicationProblems(cluster, parsed)] };
   }
-  const typed = withKubeletTypes(keys);
-  const cluster = kubernetesOf(parsed, siteOf({ ...parsed, keys: typed.keys }, problems, missing), missing);
+  const typed = withUpstreamTypes(keys);
+  const read = { ...parsed, keys: typed.keys };
+  const cluster = kubernetesOf(read, siteOf(read, problems, missing), missing);
   problems.push(...typed.problems, ...crossFieldProblems(cluster, isBroken), ...applicationProblems(cluster, parsed));
   return { cluster, problems };
 }

@@ -1,5 +1,6 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
 import { ADDONS } from "./addons";
+import { accessWarnings } from "./addons/access";
 import { contains, overlap, prefixLength } from "./addresses";
 import { apiServerProblems } from "./api-server-rules";
 import {
@@ -17,6 +18,7 @@ import { flagProblems } from "./flags";
 import { kubeletProblems } from "./kubelet-config";
 import { listenersOf } from "./ports";
 import { keyProblem as problem, type Problem, type IsBroken } from "./problems";
+import { programProblems } from "./program-rules";
 import { SECRET } from "./secrets";
 import { siteProblems } from "./site-rules";
 
@@ -182,6 +184,7 @@ const RULES: readonly Rule[] = [
   flagProblems,
   apiServerProblems,
   kubeletProblems,
+  programProblems,
   ...ADDONS.flatMap(({ problems }) => problems ?? []),
 ];
 
@@ -226,7 +229,7 @@ function nodePortsOverOwn(cluster: Cluster): Problem[] {
 /** What is allowed, but probably not meant. */
 export function configWarnings(cluster: Cluster): Problem[] {
   const members = withRole(cluster, "etcd").length;
-  const warnings = [...podsOverRange(cluster), ...nodePortsOverOwn(cluster)];
+  const warnings = [...podsOverRange(cluster), ...nodePortsOverOwn(cluster), ...accessWarnings(cluster)];
   if (withRole(cluster, "worker").length === 0) {
     warnings.push(
       problem("hosts", "no host has the role worker, so workloads have nowhere to run", "Add worker to a host's roles"),

@@ -1,21 +1,19 @@
 import { z } from "zod";
 import { addonsSchema } from "./addons";
+import { accessSchema } from "./addons/access";
 import { applicationSchemas } from "./applications";
-import { SNAPSHOT_DIRECTORY } from "./cluster";
+import { backupSchema } from "./backup-schema";
+import { extraArgs } from "./extra-args";
+import { kubelet, kubernetesSchema } from "./kubernetes-schema";
+import { hostSettingsShape } from "./host-settings";
 import { certificates, pathValue, privateKey, signingKey } from "./files";
 import { machinesSchema, vmSchema } from "./machines-schema";
 import { infraSchema, openshiftSchema } from "./openshift";
 import { SECRET } from "./secrets";
-import { named, section } from "./sections";
+import { anyMapping, named, section } from "./sections";
 import * as is from "./values";
 
 export const MOST_HOSTS = 1000;
-
-const extraArgs = named(
-  "Use a flag's name, as in request-timeout",
-  (key) => /^-{0,2}([a-z][a-z\d-]*)$/.exec(key.toLowerCase().replaceAll("_", "-"))?.[1],
-  is.line,
-).default({});
 
 const labels = named(
   "Use a Kubernetes label key, as in zone or example.com/rack",
@@ -33,61 +31,15 @@ function asNodeName(key: string): string | undefined {
   return key.length <= 63 ? is.asDnsName(key) : undefined;
 }
 
-const kubelet = section({
-  config: z.record(z.string(), z.unknown(), { error: "Write a mapping" }).default({}),
-}).prefault({});
+const runtime = section({
+  type: is
+    .matching(/^io\.containerd\.[\w.-]+$/, "Use a shim's name, as in io.containerd.runsc.v1")
+    .default("io.containerd.runc.v2"),
+  binary: is.hostPath.optional(),
+  options: anyMapping.default({}),
+  nodeSelector: labels.default({}),
+});
 const web = is.url(["http", "https"]);
-
-export const backupSchema = section({
-  schedule: is.calendar.default("daily"),
-  keep: is.whole(1, 10000).default(7),
-  directory: is.hostPath.default(SNAPSHOT_DIRECTORY),
-});
-
-const kubernetes = section({
-  version: is.version("1.37.2", ">=1.33.0-0 <1.38.0-0", "Kubernetes 1.33 to 1.37").optional(),
-  method: is.oneOf(["binary", "kubeadm"]).default("binary"),
-  podSubnet: is.subnet.default("10.244.0.0/16"),
-  serviceSubnet: is.subnet.default("10.96.0.0/12"),
-  nodePortRange: is.portRange.default("30000-32767"),
-  cni: is.oneOf(["flannel", "calico", "none"]).default("flannel"),
-  flannel: section({
-    version: is.version("0.28.4", ">=0.26.0", "Flannel 0.26 and later").optional(),
-    backend: is.oneOf(["vxlan", "host-gw"]).default("vxlan"),
-  }).prefault({}),
-  calico: section({
-    version: is.version("3.31.7", "^3.28.0", "Calico 3.28 and later").optional(),
-    mtu: is.whole(576, 9216).optional(),
-    interface: is.matching(/^\S+$/, "Use an interface's name or a pattern, as in eth1 or ens.*").optional(),
-  }).prefault({}),
-  endpoint: section({
-    virtualIp: is.address.optional(),
-    address: is.addressOrName.optional(),
-    hostname: is.dnsName.optional(),
-    port: is.port.optional(),
-  }).prefault({}),
-  apiServer: section({
-    admissionPlugins: is.list(is.line).default([]),
-    eventTtl: is.duration.default("1h"),
-    audit: section({
-      path: is.hostPath.default("/var/log/kubernetes/audit.log"),
-      maxAge: is.whole(0, 36500).default(30),
-      maxBackup: is.whole(0, 10000).default(3),
-      maxSize: is.whole(1, 1000000).default(100),
-    }).prefault({}),
-    extraSans: is.list(is.sanName).default([]),
-    extraArgs,
-  }).prefault({}),
-  controllerManager: section({ extraArgs }).prefault({}),
-  scheduler: section({ extraArgs }).prefault({}),
-  kubelet,
-  kubeProxy: section({ mode: is.oneOf(["iptables", "nftables", "ipvs", "none"]).default("iptables") }).prefault({}),
-  dns: section({
-    version: is.version("1.12.1", "^1.11.0", "CoreDNS 1.11 and later").optional(),
-    domain: is.dnsName.default("cluster.local"),
-    upstreams: is.list(is.resolver).default([]),
-  }).prefault({}),
-});
 
 /**
  * Every stack key. Paths are relative to `directory`. Nothing is required here: `resolve` reports what is missing, so
@@ -122,6 +74,7 @@ export function stackSchema(directory: string) {
     dataDir: is.hostPath.optional(),
     ssh,
     kubelet,
+    ...hostSettingsShape(directory),
     existing: is.yesOrNo.default(false),
     vm: vmSchema.optional(),
     macAddress: is.macAddress.optional(),
@@ -148,7 +101,9 @@ export function stackSchema(directory: string) {
       host,
     ).default({}),
     machines: machinesSchema(directory),
-    kubernetes: kubernetes.prefault({}),
+    host: section(hostSettingsShape(directory)).prefault({}),
+    kubernetes: kubernetesSchema(directory).prefault({}),
+    access: accessSchema,
     addons: addonsSchema,
     openshift: openshiftSchema(directory).optional(),
     infra: infraSchema.optional(),
@@ -157,12 +112,25 @@ export function stackSchema(directory: string) {
       version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
       user: is.matching(/^[a-z_][a-z\d_-]{0,30}$/, "Use an account's name, as in etcd").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
-      backup: backupSchema.optional(),
+      extraArgs,
+      backup: backupSchema(directory).optional(),
     }).prefault({}),
     containerd: section({
       version: is.version("2.3.9", "^2.0.0", "containerd 2").optional(),
       runcVersion: is.version("1.4.5", "^1.2.0", "runc 1.2 and later").optional(),
       cniPluginsVersion: is.version("1.9.1", "^1.3.0", "CNI plugins 1.3 and later").optional(),
+      crictlVersion: z
+        .union(
+          [is.oneOf(["none"]), is.version("1.37.0", "^1.33.0", "crictl 1.33 and later")],
+          'Write none, or a version from 1.33 on, as in "1.37.0"',
+        )
+        .optional(),
+      config: anyMapping.default({}),
+      runtimes: named(
+        "Use at most 63 letters, digits and hyphens",
+        (key) => is.dnsLabel.safeParse(key).data,
+        runtime,
+      ).default({}),
       registries: named("Use a registry's host, with :PORT if it has one", is.asRegistryName, registry).default({}),
     }).prefault({}),
     downloads: section({

@@ -9,6 +9,9 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
+/** For settings that a program reads, and that are not Slipway's own. */
+export const anyMapping = z.record(z.string(), z.unknown(), { error: "Write a mapping" });
+
 /** The schema of each `named` mapping's values, which the mapping itself hides. */
 export const NAMED_VALUES = new WeakMap<object, z.ZodType>();
 

@@ -10,6 +10,8 @@ export interface Versions extends AddonVersions {
   readonly cniPlugins: string;
   readonly flannel: string;
   readonly pause: string;
+  /** Or "none". A cluster from before hosts had it has no version. */
+  readonly crictl?: string;
 }
 
 const SHARED = {
@@ -18,6 +20,7 @@ const SHARED = {
   containerd: "2.3.9",
   runc: "1.4.5",
   cniPlugins: "1.9.1",
+  crictl: "1.37.0",
   flannel: "0.28.4",
   calico: "3.31.7",
 };
@@ -38,6 +41,7 @@ export const VERSION_KEYS: Readonly<Record<Exclude<keyof Versions, "pause" | "ad
   containerd: "slipway:containerd.version",
   runc: "slipway:containerd.runcVersion",
   cniPlugins: "slipway:containerd.cniPluginsVersion",
+  crictl: "slipway:containerd.crictlVersion",
   flannel: "slipway:kubernetes.flannel.version",
   calico: "slipway:kubernetes.calico.version",
   coredns: "slipway:kubernetes.dns.version",
@@ -58,6 +62,7 @@ export function versionsOf(cluster: Cluster, running?: Versions): Versions {
     containerd: containerd.version ?? defaults.containerd,
     runc: containerd.runcVersion ?? defaults.runc,
     cniPlugins: containerd.cniPluginsVersion ?? defaults.cniPlugins,
+    crictl: containerd.crictlVersion ?? defaults.crictl ?? SHARED.crictl,
     flannel: kubernetes.flannel.version ?? defaults.flannel,
     calico: kubernetes.calico.version ?? defaults.calico,
     coredns: kubernetes.dns.version ?? defaults.coredns,

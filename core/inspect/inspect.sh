@@ -41,6 +41,7 @@ system() {
   # Ubuntu's Rust coreutils have no df -m.
   fact disk "$(df -Pk "$(nearest_existing "$data_dir")" | awk 'END { print int($4 / 1024) }')"
   [[ -d /run/systemd/system ]] && fact systemd
+  systemd-detect-virt --container --quiet && fact container
   local controllers controller path
   if [[ -e /sys/fs/cgroup/cgroup.controllers ]]; then
     fact cgroup 2
@@ -126,6 +127,17 @@ image_drift() {
   [[ $(ctr --timeout 5s --namespace k8s.io images list "name==\"$1\"") == *" $2 "* ]] || drift "the image $1 is missing"
 }
 
+sysctl_drift() {
+  local now
+  now=$(xargs <"/proc/sys/${1//.//}")
+  [[ $now == "${*:2}" ]] || drift "the sysctl $1 is ${now:-missing}, not ${*:2}"
+}
+
+package_drift() {
+  # shellcheck disable=SC2016 # It is dpkg's field.
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]] || rpm -q --quiet --whatprovides "$1" || drift "the package $1 is missing"
+}
+
 steps() {
   local record name kind values path now units sound_units
   local -A stamps restarts
@@ -146,6 +158,10 @@ steps() {
           if [[ -n ${restarts[${values[0]}]} ]]; then crash_drift "${values[0]}" "${restarts[${values[0]}]}" & fi
           ;;
         image) image_drift "${values[@]}" ;;
+        sysctl) sysctl_drift "${values[@]}" ;;
+        module) [[ -d /sys/module/${values[0]} ]] || drift "the module ${values[0]} is not loaded" ;;
+        package) package_drift "${values[0]}" ;;
+        setting) fact setting "${values[*]}" ;;
         objects) object_drift "${values[@]}" & ;;
         *) fact step "$name" "$kind" "${values[*]}" ;;
       esac
@@ -169,7 +185,7 @@ programs() {
     done
   # None of these holds a secret.
   grep -H '' /etc/systemd/system/{etcd,kube*,flanneld,slipway-httpd}.service /var/lib/kubelet/config.yaml \
-    /etc/kubernetes/{kubeadm.yaml,manifests/kube-{apiserver,controller-manager,scheduler}.yaml} /etc/keepalived/slipway.conf |
+    /etc/kubernetes/{kubeadm.yaml,kube-proxy.yaml,manifests/kube-{apiserver,controller-manager,scheduler}.yaml} /etc/keepalived/slipway.conf |
     sed 's/:/ /; s/^/@slipway text /'
   (cd "$state/cache" && grep -H . -- *.sum) | sed 's/\.sum:/ /; s/^/@slipway download /'
   (cd "$state/owned" && grep -H '^unit .*\.service$' -- *) | sed 's/:unit / /; s/^/@slipway unit /'
@@ -179,7 +195,6 @@ programs() {
   { TZ=UTC systemctl show --timestamp=us+utc "${asked[@]}" || TZ=UTC systemctl show "${asked[@]}"; } |
     awk -v RS= -F '[=\n]' '{ for (i = 1; i < NF; i += 2) of[$i] = $(i + 1) }
       of["SubState"] ~ /^(running|exited|start)$/ { print "@slipway started", of["Id"], of["InactiveExitTimestamp"] }'
-  systemd-detect-virt --container --quiet && fact container
 }
 
 ask() { curl --noproxy '*' -fsk --max-time 3 "$@"; }
@@ -214,9 +229,12 @@ control_plane() {
     {{- if .spec.unschedulable}} unschedulable{{end}}
     {{- range $key, $_ := .metadata.annotations}}{{if eq $key "slipway/taints" "slipway/cordoned"}} {{$key}}{{end}}{{end}}{{"\n"}}{{end}}' |
     sed 's/^/@slipway /'
-  kube get deployments.apps,daemonsets.apps --all-namespaces --selector slipway/addon -o go-template='{{range .items}}
-    {{- index .metadata.labels "slipway/addon"}} {{.metadata.name}} {{or .status.readyReplicas .status.numberReady 0}}
-    {{- " "}}{{or .spec.replicas .status.desiredNumberScheduled 0}}{{"\n"}}{{end}}' | facts workload
+  # shellcheck disable=SC2016 # It is the template's variable.
+  kube get deployments.apps,daemonsets.apps,clusterrolebindings,rolebindings --all-namespaces --selector slipway/addon -o go-template='
+    {{- range $object := .items}}{{range .metadata.managedFields}}{{if eq .manager "slipway"}}{{with $object}}
+      {{- index .metadata.labels "slipway/addon"}} {{.kind}} {{or .metadata.namespace "-"}} {{.metadata.name}}
+      {{- if .spec}} {{or .status.readyReplicas .status.numberReady 0}} {{or .spec.replicas .status.desiredNumberScheduled 0}}{{end}}
+      {{- "\n"}}{{end}}{{end}}{{end}}{{end}}' | facts addon
 }
 
 # Only certificates are printed, although a kubelet keeps its key in the same file.

@@ -220,6 +220,7 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     immutable: immutable === undefined ? undefined : (JSON.parse(immutable) as ImmutableSettings),
     steps: steps(report),
     files: files(report),
+    settings: Object.fromEntries(report.rows("setting").map(([name = "", ...words]) => [name, words.join(" ")])),
     units: units(report),
     downloads: Object.fromEntries(report.rows("download")),
     etcdHasData: report.has("etcd-data"),
@@ -231,8 +232,13 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     installed: Object.fromEntries(report.rows("installed")),
     nodes: nodes(report),
     workloads: report
-      .rows("workload")
-      .map(([addon = "", name = "", ready, wanted]) => ({ addon, name, ready: Number(ready), wanted: Number(wanted) })),
+      .rows("addon")
+      .flatMap(([addon = "", kind = "", namespace = "", name = "", ready, wanted]) =>
+        ["Deployment", "DaemonSet"].includes(kind)
+          ? { addon, namespace, name, ready: Number(ready), wanted: Number(wanted) }
+          : [],
+      ),
+    addonsPresent: report.rows("addon").map(([addon = ""]) => addon),
     silentPrograms: report.all("silent"),
     hasNodeProxy: report.has("node-proxy"),
     reachesApi: report.has("reaches-api"),

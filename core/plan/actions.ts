@@ -7,6 +7,7 @@ export type Verb =
   | "stop"
   | "repair"
   | "update"
+  | "set"
   | "create"
   | "apply"
   | "snapshot"
@@ -52,7 +53,7 @@ export const destroys = ({ action }: Pick<Action, "action">): boolean =>
 
 /** A repair is among them, since it overwrites what someone has just changed on a host. */
 const needsConsent = (each: Action): boolean =>
-  destroys(each) || ["restart", "stop", "drain", "repair", "apply"].includes(each.action);
+  destroys(each) || ["restart", "stop", "drain", "repair", "set", "apply"].includes(each.action);
 
 const keyOf = ({ action, host, unit }: Action): string => JSON.stringify([action, host, unit]);
 

@@ -8,10 +8,12 @@ import type { Manifest } from "../config/manifest";
 import { allFacts, type Inspections } from "./facts";
 import { someOf } from "./plan-text";
 
-/** In the order of their removal. The hosts are asked too, since the record knows nothing of what a failed run added. */
+/** In the order of their removal. The record knows nothing of what a failed run added, or a restore brought back. */
 export function removedAddons(wanted: AddonVersions, inspections: Inspections, recorded?: AddonVersions): Addon[] {
   const begun = new Set(allFacts(inspections).flatMap(({ begunSteps }) => begunSteps));
-  const isThere = (addon: Addon): boolean => versionIn(recorded, addon) !== undefined || begun.has(stepNameOf(addon));
+  const present = new Set(allFacts(inspections).flatMap(({ addonsPresent }) => addonsPresent));
+  const isThere = (addon: Addon): boolean =>
+    versionIn(recorded, addon) !== undefined || begun.has(stepNameOf(addon)) || present.has(addon.name);
   return ADDONS.filter(
     (addon) => isOptional(addon) && versionIn(wanted, addon) === undefined && isThere(addon),
   ).reverse();

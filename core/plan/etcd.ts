@@ -1,6 +1,7 @@
 import { withRole, type Cluster, type Host, type Problem } from "../config";
 import { allFacts, factsOf, type Member, type Inspections } from "./facts";
 import type { ClusterRecord } from "./record";
+import { unitFlags } from "./setting-changes";
 
 export interface EtcdChanges {
   /** A healthy member that stays, and through which the membership is changed. */
@@ -113,17 +114,11 @@ function reconcile(cluster: Cluster, inspections: Inspections, members: readonly
 const memberLists = (inspections: Inspections): (readonly Member[])[] =>
   allFacts(inspections).flatMap(({ etcdMembers }) => (etcdMembers ? [etcdMembers] : []));
 
-const ETCDCTL = "etcdctl --cacert /etc/etcd/pki/ca.crt --cert /etc/etcd/pki/member.crt --key /etc/etcd/pki/member.key";
-
 /** What no run can repair, and what `status` therefore reports too. */
 export function etcdFaults(inspections: Inspections): Problem[] {
   const alarm = allFacts(inspections).find((facts) => facts.etcdAlarm)?.etcdAlarm;
   if (alarm !== undefined) {
-    const fix =
-      alarm === "NOSPACE"
-        ? `Take a backup. Then, as root on a member, run ${ETCDCTL} with "endpoint status --write-out json" for its revision, ` +
-          'then with "compact REVISION", "defrag --cluster" and "alarm disarm"'
-        : "Use slipway restore";
+    const fix = alarm === "NOSPACE" ? "Run slipway etcd defragment" : "Use slipway restore";
     return [{ where: "etcd", what: `it has the alarm ${alarm}, and takes no writes`, fix }];
   }
   const views = new Set(memberLists(inspections).map((list) => list.map(nameOf).join(", ")));
@@ -132,6 +127,17 @@ export function etcdFaults(inspections: Inspections): Problem[] {
   return [
     { where: "etcd", what, fix: "Try again in a minute. After a restore, stop etcd on the hosts that missed it" },
   ];
+}
+
+/** That is the only way out for an etcd whose live data fills its quota, so its alarm must not stop such a run. */
+function raisesQuota({ etcd }: Cluster, inspections: Inspections): boolean {
+  const facts = allFacts(inspections);
+  if (!facts.some(({ etcdAlarm }) => etcdAlarm === "NOSPACE")) return false;
+  const quotas = facts.flatMap(({ files }) => {
+    const unit = files["/etc/systemd/system/etcd.service"]?.text;
+    return unit === undefined ? [] : Number(unitFlags(unit).get("--quota-backend-bytes")) || 2 * 2 ** 30;
+  });
+  return quotas.some((quota) => quota < Number(etcd.extraArgs["quota-backend-bytes"]));
 }
 
 /** etcd is bootstrapped once. Doing it again would give an empty cluster in the place of the user's. */
@@ -147,7 +153,7 @@ export function planEtcd(
     return { changes: NONE, problems: [] };
   }
   if (!isBootstrapped) return bootstrapping(wanted, inspections);
-  const problems = etcdFaults(inspections);
+  const problems = raisesQuota(cluster, inspections) ? [] : etcdFaults(inspections);
   if (problems.length > 0) return { changes: NONE, problems };
   const lists = memberLists(inspections);
   return lists[0] ? reconcile(cluster, inspections, lists[0]) : withoutQuorum(wanted, inspections, record);

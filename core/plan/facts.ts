@@ -65,6 +65,7 @@ export interface ClusterNode {
 /** A Deployment or DaemonSet of an add-on, with the counts of its pods. */
 export interface AddonWorkload {
   readonly addon: string;
+  readonly namespace: string;
   readonly name: string;
   readonly ready: number;
   readonly wanted: number;
@@ -99,7 +100,6 @@ export interface Facts {
   readonly hasUpstreamResolver: boolean;
   /** The first of the host's lists of name servers that has none on loopback. */
   readonly resolvConf?: string;
-  /** Known only of a host that Slipway has claimed. */
   readonly inContainer: boolean;
   /** Directories that programs must run from, but that are mounted `noexec`. */
   readonly noexec: readonly string[];
@@ -114,6 +114,8 @@ export interface Facts {
   readonly steps: Readonly<Record<string, StepFacts>>;
   /** By path. */
   readonly files: Readonly<Record<string, FileFacts>>;
+  /** The user's own, as the `host` step last applied them. */
+  readonly settings: Readonly<Record<string, string>>;
   /** The services that the steps have made, by their full names. */
   readonly units: Readonly<Record<string, UnitFacts>>;
   /** The SHA-256 of each download, by its name in the host's cache. */
@@ -133,6 +135,8 @@ export interface Facts {
   /** Set if this host's API server answers. */
   readonly nodes?: readonly ClusterNode[];
   readonly workloads: readonly AddonWorkload[];
+  /** The add-ons whose rights the cluster holds, which after a restore may be more than it should have. */
+  readonly addonsPresent: readonly string[];
   /** The controller manager or the scheduler, if it does not answer although the API server beside it does. */
   readonly silentPrograms: readonly string[];
   readonly hasNodeProxy: boolean;

@@ -53,9 +53,27 @@ function* flagFiles(cluster: Cluster, host: Host, { missingFiles, begunSteps }: 
   if (!host.roles.includes("control-plane")) return;
   for (const { key, path } of flagFilesOf(cluster)) {
     const mayBeMade = path.startsWith("/etc/kubernetes/") && !begunSteps.includes("control-plane");
-    if (!missingFiles.includes(path) || mayBeMade) continue;
-    yield ["fault", `it has no file ${path}, which ${key} names`, "Put the file there first, or correct the path"];
+    if (!missingFiles.includes(path) || mayBeMade || host.settings.files.some((file) => file.path === path)) continue;
+    yield [
+      "fault",
+      `it has no file ${path}, which ${key} names`,
+      "List it under slipway:host.files, or correct the path",
+    ];
   }
+}
+
+/** A container shares its kernel and its clock, and has only its network to itself. */
+function* sharedKernel({ settings: { sysctls, ntpServers } }: Host, { inContainer }: Facts): Iterable<Finding> {
+  const shared = [
+    ...Object.keys(sysctls).filter((name) => !name.startsWith("net.")),
+    ...(ntpServers.length > 0 ? ["ntpServers"] : []),
+  ];
+  if (inContainer && shared.length > 0)
+    yield [
+      "fault",
+      `it is a container, so ${shared.join(", ")} would change the machine that runs it`,
+      "Set that there, and remove it here",
+    ];
 }
 
 function* clock({ clockSkewSeconds }: Facts): Iterable<Finding> {
@@ -184,6 +202,7 @@ export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings 
       room(host, facts),
       clock(facts),
       programs(facts),
+      sharedKernel(host, facts),
       flagFiles(cluster, host, facts),
     ],
     ...[
@@ -198,7 +217,7 @@ export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings 
 
 /** Those of preview's findings that keep a host in service from doing its job. */
 export function ailmentsOf(host: Host, facts: Facts): Problem[] {
-  return weigh(host, false, room(host, facts), programs(facts)).faults;
+  return weigh(host, false, room(host, facts), clock(facts)).faults;
 }
 
 const BASTION_DISK_MIB = 6144;

@@ -28,6 +28,7 @@ const COUNTED: readonly (readonly [verb: Verb, one: string, many: string])[] = [
   ["drain", "drain", "drains"],
   ["install", "host installed", "hosts installed"],
   ["repair", "repair", "repairs"],
+  ["set", "host's settings changed", "hosts' settings changed"],
   ["create", "object made", "objects made"],
   ["apply", "object changed", "objects changed"],
   ["delete", "object deleted", "objects deleted"],

@@ -67,7 +67,7 @@ export interface ClusterRecord extends SiteRecord, ImmutableSettings {
 export function issuersOf({ kubernetes }: Cluster, last?: ClusterRecord): string[] {
   const usual = `https://kubernetes.default.svc.${kubernetes.dns.domain}`;
   const earlier = last === undefined ? [] : (last.issuers ?? [usual]);
-  return [...new Set([kubernetes.apiServer.extraArgs["service-account-issuer"] ?? usual, ...earlier])];
+  return [...new Set([kubernetes.apiServer.extraArgs["service-account-issuer"] ?? usual, earlier].flat())];
 }
 
 export function readRecord<R extends SiteRecord = ClusterRecord>(

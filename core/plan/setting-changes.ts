@@ -76,6 +76,13 @@ export function staticPodOf(
   };
 }
 
+/** The host's paths that kubeadm is told to give a static pod. */
+export function mountsOf(program: string, configuration: string): string[] {
+  const sections = documentsIn(configuration)[1] as
+    Record<string, { extraVolumes?: { hostPath: string }[] }> | undefined;
+  return sections?.[KUBEADM_SECTIONS[program] ?? ""]?.extraVolumes?.map(({ hostPath }) => hostPath) ?? [];
+}
+
 /** A URL may hold a login, and a header a token. */
 function shown(name: string, value?: string): string {
   if (value === undefined) return "(not set)";

@@ -66,8 +66,20 @@ write() {
   place "$1" "$2" "$work/text"
 }
 
+# A file of the user's goes before its program restarts, which may read a whole folder. Another step may still want it.
+drop_users_files() {
+  local path list=$state/owned/$step
+  while read -r path; do
+    if [[ -v content[$path] || $(grep -lxF "file $path" "$state"/owned/*) != "$list" ]]; then continue; fi
+    save_for_rollback "$path"
+    undo file "$path"
+  done < <(sed -n 's/^given //p' "$list")
+}
+
 write_given_files() {
   local path
+  drop_users_files
+  for path in $(each given); do own given "$path"; done
   for path in "${!content[@]}"; do write "${mode[$path]}" "$path" "${content[$path]}"; done
 }
 

@@ -38,10 +38,17 @@ undo() {
     ufw) ufw delete "${words[@]}" >/dev/null || true ;;
     ufw-route) ufw route delete "${words[@]}" >/dev/null || true ;;
     selinux) setsebool -P "$value" off || true ;;
+    sysctl)
+      { cat "$state/sysctls/$value" >"/proc/sys/${value//.//}"; } 2>/dev/null || true
+      rm -f "$state/sysctls/$value"
+      ;;
+    # These three commands refuse what is in use, or what another package needs.
+    module) modprobe --remove "$value" 2>/dev/null || true ;;
+    package) if command -v apt-get; then dpkg --remove "$value"; else rpm --erase "$value"; fi &>/dev/null || true ;;
   esac
 }
 
-# Removes the units, files and firewall rules that this step made earlier and has not made now. Only the wipe removes data.
+# Removes the units, files, firewall rules and host settings that this step made earlier and has not made now. Only the wipe removes data.
 drop_unwanted() {
   local kind value list=$state/owned/$step
   while read -r kind value; do
@@ -49,5 +56,5 @@ drop_unwanted() {
     [[ $(grep -lxF -- "$kind $value" "$state"/owned/*) != "$list" ]] || undo "$kind" "$value"
     grep -vxF -- "$kind $value" "$list" >"$work/list" || true
     mv "$work/list" "$list"
-  done < <(grep -vxFf "$work/kept" "$list" | grep -E '^(unit|file|firewalld|ufw|ufw-route) ' | sort -r || true)
+  done < <(grep -vxFf "$work/kept" "$list" | grep -E '^(unit|file|firewalld|ufw|ufw-route|given|sysctl|module|package) ' | sort -r || true)
 }

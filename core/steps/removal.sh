@@ -70,7 +70,7 @@ remove_going() {
   undo_all unit
   clear_network
   unmount_trees
-  for kind in file firewalld ufw ufw-route selinux; do undo_all "$kind"; done
+  for kind in file firewalld ufw ufw-route selinux sysctl module; do undo_all "$kind"; done
   remove_data
   systemctl daemon-reload
 }

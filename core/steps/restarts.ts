@@ -5,7 +5,7 @@
 import { basename } from "node:path";
 import type { Facts } from "../plan";
 import type { Action } from "../plan/actions";
-import { changesBetween, fieldValues, flagValues, staticPodOf, unitFlags } from "../plan/setting-changes";
+import { changesBetween, fieldValues, flagValues, mountsOf, staticPodOf, unitFlags } from "../plan/setting-changes";
 import { sha256, type HostFile, type Payload, type StepSpec } from "./spec";
 
 export interface StepOnHost {
@@ -48,10 +48,15 @@ function whyWritten(step: StepOnHost, { path, content }: HostFile): string[] {
   if (found?.sum === sha256(content) || (damage === undefined && isFilledIn(content, found?.text))) return [];
   // What someone has typed into a file on the host may be a secret, so it is never quoted.
   if (damage !== undefined) return [damage];
+  if (listed(step.spec, "given").includes(path)) return [`${path} ${found ? "changes" : "is added"}`];
   if (step.secrets.files?.some((file) => file.path === path) && /\.(crt|key|conf)$/.test(path)) {
     return [path.endsWith(".conf") ? "a new kubeconfig" : "new certificates"];
   }
-  const read = path.endsWith(".service") ? unitFlags : path.endsWith("/config.yaml") ? fieldValues : undefined;
+  const read = path.endsWith(".service")
+    ? unitFlags
+    : /\/(config|kube-proxy)\.yaml$/.test(path)
+      ? fieldValues
+      : undefined;
   const changes =
     read && found?.text && found.sum === found.recordedSum ? changesBetween(read(found.text), read(content)) : [];
   return changes.length > 0 ? changes : [`${path} changes`];
@@ -111,13 +116,26 @@ function ofStaticPod(step: StepOnHost, unit: string, words: readonly string[], w
   const [wanted, [version]] = [flagValues(words), listed(spec, "version")];
   // The manifest holds a digest of the files that it names. One that was edited and is put back leaves that as it was.
   const isNewContent = (file: string): boolean => damageOf(step, file) === undefined || !isAsRecorded(step, file);
+  const reloaded = listed(spec, "reloaded");
   const running = staticPodOf(unit, { manifest, configuration }, wanted);
   const reasons = new Set([
     ...(running.version === version ? [] : [`${running.version} -> ${version}`]),
     ...changesBetween(running.flags, wanted),
-    ...[...writes].flatMap(([each, why]) => (names(manifest, each) && isNewContent(each) ? why : [])),
+    ...[...writes].flatMap(([each, why]) =>
+      names(manifest, each) && !reloaded.includes(each) && isNewContent(each) ? why : [],
+    ),
   ]);
-  return reasons.size > 0 ? [{ action: "restart", unit, reason: [...reasons].join("; ") }] : [];
+  const [had, gets] = [
+    configuration ?? "",
+    spec.files?.find((file) => file.path === KUBEADM_CONFIGURATION)?.content ?? "",
+  ].map((text) => mountsOf(unit, text));
+  if (configuration !== undefined && reasons.size === 0) {
+    for (const each of gets ?? []) if (!had?.includes(each)) reasons.add(`${each} is added`);
+    for (const each of had ?? []) if (!gets?.includes(each)) reasons.add(`${each} goes`);
+  }
+  if (reasons.size > 0) return [{ action: "restart", unit, reason: [...reasons].join("; ") }];
+  const reason = reloaded.flatMap((each) => (names(manifest, each) && writes.get(each)) || []).join("; ");
+  return reason ? [{ action: "reload", unit, reason }] : [];
 }
 
 /** systemd restarts a unit along with the one that it is bound to. */

@@ -32,13 +32,13 @@ const LIBRARY = [
 ];
 const PREPARE = ["prepare", "packages", "firewall", "vm"];
 const NODE = [
-  ...["run-steps", "own-node"],
+  ...["run-steps", "own-node", "host"],
   ...["binaries", "images", "runtime", "kernel", "links", "endpoint"],
   ...["kubelet", "flannel", "cni-list", "kube-proxy"],
 ];
-const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore"];
+const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore", "etcdctl", "s3", "upload"];
 const CONTROL_PLANE = [
-  ...["control-plane", "static-pods", "dry-start", "prompt", "register-nodes", "join"],
+  ...["control-plane", "static-pods", "dry-start", "oidc", "prompt", "register-nodes", "join"],
   ...["approve", "approver", "approve-joiners", "addon", "prune"],
 ];
 const BASTION = ["bastion", "tools", "dnsmasq", "records", "balancer", "web", "ignition", "credentials", "configure"];

@@ -1,4 +1,5 @@
-import type { Text } from "../config";
+import type { Flags, Text } from "../config";
+import { pairsOf } from "../config/extra-args";
 import type { HostFile } from "./spec";
 
 /** One word of a unit's command line, safe from systemd's own escapes, specifiers and variables. */
@@ -14,8 +15,8 @@ export function environmentFile(variables: Text): string {
     .join("");
 }
 
-export function flagsOf(flags: Text): string[] {
-  return Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+export function flagsOf(flags: Flags): string[] {
+  return pairsOf(flags).map(([name, value]) => `--${name}=${value}`);
 }
 
 export interface Service {
@@ -28,14 +29,17 @@ export interface Service {
   readonly unit?: readonly string[];
   readonly service?: readonly string[];
   readonly mode?: string;
+  /** The user's files that restart it. A unit restarts for each file that it names, so a comment is enough. */
+  readonly reads?: readonly { readonly path: string }[];
 }
 
-export function serviceFile({ name, description, command, expand, unit = [], service = [], mode }: Service): HostFile {
+export function serviceFile(given: Service): HostFile {
+  const { name, description, command, expand, unit = [], service = [], mode, reads = [] } = given;
   const words = [...command.map(unitWord), ...(expand === undefined ? [] : [`$${expand}`])];
   const isDaemon = !service.includes("Type=oneshot");
   const lines = [
     ...["[Unit]", `Description=${description}`, "Wants=network-online.target", "After=network-online.target"],
-    ...["StartLimitIntervalSec=0", ...unit, ""],
+    ...["StartLimitIntervalSec=0", ...unit, ...reads.map(({ path }) => `# Reads ${path}`), ""],
     ...["[Service]", `ExecStart=${words.join(" \\\n  ")}`, ...service],
     ...(isDaemon ? ["Restart=always", "RestartSec=2", "LimitNOFILE=1048576"] : []),
     ...["", "[Install]", "WantedBy=multi-user.target", ""],

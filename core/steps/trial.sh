@@ -1,6 +1,7 @@
 #!/bin/bash
 # A change to a program that works is a trial: unless the step ends well, the host itself puts the old files back.
 # In the trial's folder, `old` has the files that were replaced, and `new` an empty file for each that was added.
+# `undo` has the commands that put back what is not a file.
 declare state work step trial
 declare -A setting
 on_trial=() still_works=()
@@ -115,13 +116,14 @@ roll_back() {
   is_on_trial || return 0
   local program
   put_files_back
+  [[ ! -e $trial/undo ]] || bash "$trial/undo" || true
   systemctl daemon-reload
   for program in $(<"$trial/programs"); do
     if [[ $program == *.yaml ]]; then
       apply "$program" >/dev/null || true
     elif [[ $program != *.service ]]; then
       continue
-    elif [[ ! -e /etc/systemd/system/$program ]]; then
+    elif [[ ! -e /etc/systemd/system/$program ]] && owned_by_any_step unit "$program"; then
       undo unit "$program"
     elif ! is_started "$program" || ! started_before "$program" "$trial/began"; then
       systemctl restart --no-block "$program" || true

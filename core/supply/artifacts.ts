@@ -62,6 +62,12 @@ export function artifactsOf(
   };
 }
 
+export function crictlOf({ crictl: version }: Pick<Versions, "crictl">): Artifact[] {
+  if (version === undefined || version === "none") return [];
+  const url = `${release("kubernetes-sigs/cri-tools", version)}/crictl-v${version}-linux-{arch}.tar.gz`;
+  return [{ url, sums: `${url}.sha256`, programs: { crictl: `${BIN}/crictl` } }];
+}
+
 export const manifestsOf = ({ addon, version }: VersionedAddon): Artifact[] =>
   (addon.manifests?.(version) ?? []).map((manifest) => ({ ...manifest, programs: {} }));
 

@@ -2,7 +2,7 @@
 import { isNode, type Cluster, type Host } from "../config";
 import { switchedOn } from "../config/addons";
 import type { Plan } from "../plan";
-import { artifactsOf, kubernetesPrograms, programArtifact, type Artifact } from "./artifacts";
+import { artifactsOf, crictlOf, kubernetesPrograms, programArtifact, type Artifact } from "./artifacts";
 
 /** Each is a command or path that proves the package to be there, and then its name for apt and for dnf. */
 export function needs(cluster: Cluster, host: Host): string[] {
@@ -19,7 +19,7 @@ export function needs(cluster: Cluster, host: Host): string[] {
     [node && kubeProxy.mode === "nftables", "nft nftables nftables"],
     [node && kubeProxy.mode === "ipvs", "ipset ipset ipset"],
     [node && endpoint.address === undefined, "haproxy haproxy haproxy"],
-    [controlPlane, "openssl openssl openssl"],
+    [controlPlane || (host.roles.includes("etcd") && cluster.etcd.backup?.s3 !== undefined), "openssl openssl openssl"],
     [controlPlane && endpoint.virtualIp !== undefined, "keepalived keepalived keepalived"],
     [host.vm?.guestAgent === true, "qemu-ga qemu-guest-agent qemu-guest-agent"],
   ];
@@ -31,7 +31,7 @@ export function downloads({ cluster, versions }: Pick<Plan, "cluster" | "version
   const { etcd, containerd, runc, cniPlugins, flannel } = artifactsOf(versions);
   return [
     ...(host.roles.includes("etcd") ? [etcd] : []),
-    ...(isNode(host) ? [containerd, runc, cniPlugins] : []),
+    ...(isNode(host) ? [containerd, runc, cniPlugins, ...crictlOf(versions)] : []),
     ...(isNode(host) && cluster.kubernetes.cni === "flannel" ? [flannel] : []),
     ...kubernetesPrograms(cluster, host).map((program) => programArtifact(cluster, program)),
   ];

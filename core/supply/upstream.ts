@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { artifactsOf, kubernetesArtifact, type Artifact } from "./artifacts";
+import { artifactsOf, crictlOf, kubernetesArtifact, type Artifact } from "./artifacts";
 import { sumIn } from "./sums";
 import { messageOf, refuse } from "../config";
 import type { Versions } from "../config/versions";
@@ -52,6 +52,7 @@ function pulumiArtifacts(): Artifact[] {
 
 function artifacts(component: Component, version: string): Artifact[] {
   if (component === "kubernetes") return KUBERNETES_PROGRAMS.map((name) => kubernetesArtifact(version, name));
+  if (component === "crictl") return crictlOf({ crictl: version });
   if (component !== "coredns") return [artifactsOf({ [component]: version } as unknown as Versions)[component]];
   const url = `${release("coredns/coredns", version)}/coredns_${version}_linux_{arch}.tgz`;
   return [{ url, sums: `${url}.sha256`, programs: { coredns: "coredns" } }];

@@ -18,6 +18,7 @@ const GO_BUILDS: Readonly<Record<Component, GoBuild>> = {
   flannel: { name: "flannel", renames: ["flannel", "flanneld"], cgo: true },
   // conda-forge's build needs a newer libseccomp than Debian 12 has.
   runc: { name: "runc", cgo: true, tag: "seccomp" },
+  crictl: { name: "crictl", variables: (version) => ({ "sigs.k8s.io/cri-tools/pkg/version.Version": `v${version}` }) },
   coredns: { name: "coredns", target: "." },
 };
 const KUBERNETES_PLUGIN: GoBuild = {

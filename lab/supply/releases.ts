@@ -92,6 +92,14 @@ export const RELEASES = {
     sums: sumBesideEach(".sha256"),
   }),
 
+  /** hack/release.sh. */
+  crictl: (version: string): Release => ({
+    file: `${gitHub("kubernetes-sigs/cri-tools", `v${version}`)}/crictl-v${version}-linux-{arch}.tar.gz`,
+    architectures: words("amd64 386 arm arm64 mips64le ppc64le riscv64 s390x"),
+    content: { programs: ["crictl"] },
+    sums: bareSums(".sha256"),
+  }),
+
   /** The Makefile's `release`. It makes no checksums, and GitHub has digests only for uploads since June 2025. */
   flannel: (version: string): Release => ({
     file: `${gitHub("flannel-io/flannel", `v${version}`)}/flanneld-{arch}`,

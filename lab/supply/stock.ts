@@ -98,8 +98,9 @@ async function stockVersions(source: Source, versions: Versions): Promise<void> 
     const kubernetes = await source.programs("kubernetes", versions.kubernetes);
     for (const name of KUBERNETES_PROGRAMS)
       await publish(root, kubernetesRelease(versions.kubernetes, name), kubernetes);
-    for (const name of ["runc", "cniPlugins", "etcd", "containerd", "flannel"] as const) {
-      await publish(root, RELEASES[name](versions[name]), await source.programs(name, versions[name]));
+    for (const name of ["runc", "cniPlugins", "etcd", "containerd", "flannel", "crictl"] as const) {
+      const version = versions[name] ?? "none";
+      if (version !== "none") await publish(root, RELEASES[name](version), await source.programs(name, version));
     }
     const coredns = await source.programs("coredns", versions.coredns);
     for (const image of images(versions, kubernetes, coredns)) await publishImage(root, image);

@@ -13,7 +13,7 @@ import { run } from "../../core/supply/run";
 import { chooseSource } from "../supply";
 import { admissionPlugins, authorizationModes } from "./choices";
 import { featureGates, type Gate } from "./feature-gates";
-import { kubeletFields } from "./kubelet-fields";
+import { kubeProxyFields, kubeletFields } from "./kubelet-fields";
 import { confirmGates, flagsOf, gatesIn, hiddenFlags } from "./programs";
 import { packagePath } from "../../core/package";
 
@@ -69,6 +69,7 @@ async function listsFor(release: string, isSourceOnly: boolean): Promise<ListsFi
     admissionPlugins: (await admissionPlugins(release)).join(" "),
     authorizationModes: (await authorizationModes(release)).join(" "),
     kubelet: await kubeletFields(release),
+    kubeProxy: await kubeProxyFields(release),
   };
 }
 

@@ -1,8 +1,8 @@
-/** Reads KubeletConfiguration from its Go types. Upstream's OpenAPI schema would not do: it leaves out `logging`. */
+/** Reads KubeletConfiguration and KubeProxyConfiguration from their Go types. Upstream's OpenAPI schema would not do: it leaves out `logging`. */
 import type { FieldType } from "../../core/config/upstream";
 import { sourcesOf } from "./go-source";
 
-const BUILT_IN = /^(bool|string|u?int(32|64)|float64)$/;
+const BUILT_IN = /^(bool|string|u?int(32|64)|float(32|64))$/;
 
 /** These read themselves from one value, whatever fields they have in Go. */
 const OWN_FORMS: Readonly<Record<string, string>> = {
@@ -64,4 +64,8 @@ async function typeOf(written: string, scope: Scope): Promise<FieldType> {
 
 export function kubeletFields(release: string): Promise<FieldType> {
   return declaredType("k8s.io/kubelet/config/v1beta1", "KubeletConfiguration", release);
+}
+
+export function kubeProxyFields(release: string): Promise<FieldType> {
+  return declaredType("k8s.io/kube-proxy/config/v1alpha1", "KubeProxyConfiguration", release);
 }

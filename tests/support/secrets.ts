@@ -7,7 +7,7 @@ import { plainSecretsIn } from "../../core/config/plain-secrets";
 const keys = new Map();
 
 /** Encrypts as Pulumi's passphrase provider does, so that a test's edit needs no Pulumi and takes no time. */
-function secureValue(text, encryptionSalt, passphrase) {
+export function secureValue(text, encryptionSalt, passphrase) {
   const salt = Buffer.from(encryptionSalt.split(":")[1], "base64");
   if (!keys.has(encryptionSalt)) keys.set(encryptionSalt, pbkdf2Sync(passphrase, salt, 1_000_000, 32, "sha256"));
   const nonce = randomBytes(12);

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isWholeSnapshot, readBackup, writeBackup } from "../../cli/backup-file";
+import { isWholeSnapshot, readBackup, writeBackup } from "../../core/supply/backup-file";
 
 const folder = mkdtempSync(join(tmpdir(), "slipway-test-"));
 const [snapshot, backup, out] = ["snapshot", "backup", "out"].map((name) => join(folder, name));

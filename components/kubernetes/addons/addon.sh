@@ -21,6 +21,8 @@ joiners_are_ready() {
     awk -v joiners=" $(joiners) " 'index(joiners, " " $1 " ") && $2 != "True" { print; late = 1 } END { exit late }' "$work/nodes"
 }
 
+has_namespace() { kube get namespace "$namespace" || kube create namespace "$namespace"; }
+
 works() {
   local kind namespace name
   while read -r kind namespace name _; do
@@ -65,6 +67,7 @@ write_given_files
 [[ ${setting[cni]} != none ]] || setting[workload]=
 # Applied any earlier, all replicas would land on whichever node was Ready first.
 [[ ${setting[cni]} == none || -z $(joiners) ]] || wait_for 600 "the new nodes to be Ready" "" joiners_are_ready
+for namespace in $(each namespace); do wait_for 60 "the namespace $namespace" "" has_namespace; done
 for file in "${files[@]}"; do keep_applied "$file"; done
 while read -r kind namespace name revision; do
   wait_for 300 "the pods of $namespace/$name" "" pods_serve

@@ -6,6 +6,7 @@ declare -A setting
 # The kinds that any add-on has or has had, beside its custom ones.
 built_in_kinds=apiservices,validatingwebhookconfigurations,validatingadmissionpolicybindings,validatingadmissionpolicies
 built_in_kinds+=,ingressclasses.networking.k8s.io,storageclasses.storage.k8s.io,poddisruptionbudgets.policy
+built_in_kinds+=,runtimeclasses.node.k8s.io,endpointslices.discovery.k8s.io
 built_in_kinds+=,services,daemonsets.apps,deployments.apps,configmaps,secrets
 built_in_kinds+=,rolebindings,roles,clusterrolebindings,clusterroles,serviceaccounts,customresourcedefinitions,namespaces
 

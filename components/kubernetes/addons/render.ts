@@ -28,6 +28,7 @@ export function addonStep(plan: Plan, chosen: VersionedAddon): StepSpec {
     settings: {
       addon: addon.name,
       cni: cluster.kubernetes.cni,
+      namespace: addon.namespaces?.(cluster),
       "custom-kind": addon.customKinds,
       workload: workloadsOf(cluster, chosen).map((each) =>
         [each.kind, each.namespace, each.name, each.revision].join(" "),

@@ -3,6 +3,7 @@
 source "${0%/*}/step.sh"
 source "$scripts/static-pods.sh"
 source "$scripts/dry-start.sh"
+source "$scripts/oidc.sh"
 declare wait_factor
 declare -a on_trial first_served=()
 
@@ -75,12 +76,18 @@ begin "$@"
 declare -A port=([kube-apiserver]=${setting[port]} [kube-controller-manager]=10257 [kube-scheduler]=10259)
 served=$(cat "$state/settled.json" 2>/dev/null) || true
 begin_trial "$(as_programs kube-apiserver kube-controller-manager kube-scheduler)" is_ready kube-apiserver
+loaded=
+if issuer_changes; then check_issuer && loaded=$(reloads); fi
 install_downloads
 make_directory "${setting[audit-log]%/*}"
 own log "${setting[audit-log]}"
 write_given_files
 if [[ ${setting[method]} == kubeadm ]]; then make_manifests; fi
-if api_server_restarts; then dry_start_api_server; fi
+if api_server_restarts; then
+  dry_start_api_server
+elif [[ -n $loaded ]]; then
+  wait_for 90 "kube-apiserver to load its new issuer" "" has_reloaded_since "$loaded"
+fi
 
 # From here on the cluster holds data that depends on these settings, even if this run fails.
 keep settled.json "${setting[immutable]}"

@@ -1,5 +1,7 @@
-import { withRole, type Cluster, type Host, type Text } from "../../../core/config";
+import { withRole, type Cluster, type Flags, type Host, type Text } from "../../../core/config";
 import { apiServerPort } from "../../../core/config/endpoint";
+import { gateFlag } from "../../../core/config/feature-gates";
+import { apiServerFiles } from "./api-server-files";
 import { nodeMaskSize } from "../../../core/config/rules";
 import { LOCAL_MEMBER, clientUrl } from "../etcd/render";
 import { FRONT_PROXY_CLIENT } from "../../pki/leaves";
@@ -8,7 +10,6 @@ import type { CONTROL_PLANE_PROGRAMS } from "../../../core/supply/artifacts";
 export type Program = (typeof CONTROL_PLANE_PROGRAMS)[number];
 
 export const PKI = "/etc/kubernetes/pki";
-export const AUDIT_POLICY = "/etc/kubernetes/audit-policy.yaml";
 export const kubeconfigPath = (name: string): string => `/etc/kubernetes/${name}.conf`;
 
 /** Where every API server has a member beside it, each uses its own, so that a lost host stalls none of the others. */
@@ -20,7 +21,7 @@ export function etcdServers(cluster: Cluster): readonly string[] {
   return cluster.etcd.external?.endpoints ?? (useOwn ? [LOCAL_MEMBER] : members.map(clientUrl));
 }
 
-function apiServer(cluster: Cluster, host: Host): Text {
+function apiServer(cluster: Cluster, host: Host): Flags {
   const { serviceSubnet, nodePortRange, dns } = cluster.kubernetes;
   const { admissionPlugins, audit, eventTtl, extraArgs } = cluster.kubernetes.apiServer;
   return {
@@ -57,7 +58,7 @@ function apiServer(cluster: Cluster, host: Host): Text {
     "service-cluster-ip-range": serviceSubnet,
     "service-node-port-range": nodePortRange,
     "event-ttl": eventTtl,
-    "audit-policy-file": AUDIT_POLICY,
+    ...apiServerFiles(cluster).flags,
     "audit-log-path": audit.path,
     "audit-log-maxage": String(audit.maxAge),
     "audit-log-maxbackup": String(audit.maxBackup),
@@ -70,7 +71,13 @@ function apiServer(cluster: Cluster, host: Host): Text {
   };
 }
 
-function client(name: string): Text {
+function client({ kubernetes }: Cluster, name: string): Text {
+  // With the API server's certificate, Prometheus can verify whom it gives its token to.
+  const exposed = {
+    "bind-address": "0.0.0.0",
+    "tls-cert-file": `${PKI}/apiserver.crt`,
+    "tls-private-key-file": `${PKI}/apiserver.key`,
+  };
   return {
     kubeconfig: kubeconfigPath(name),
     "authentication-kubeconfig": kubeconfigPath(name),
@@ -78,13 +85,14 @@ function client(name: string): Text {
     "bind-address": "127.0.0.1",
     "leader-elect": "true",
     profiling: "false",
+    ...(kubernetes.exposeMetrics && exposed),
   };
 }
 
-function controllerManager(cluster: Cluster): Text {
+function controllerManager(cluster: Cluster): Flags {
   const { podSubnet, serviceSubnet, controllerManager } = cluster.kubernetes;
   return {
-    ...client("controller-manager"),
+    ...client(cluster, "controller-manager"),
     controllers: "*,tokencleaner",
     "use-service-account-credentials": "true",
     "service-account-private-key-file": `${PKI}/sa.key`,
@@ -103,10 +111,12 @@ function controllerManager(cluster: Cluster): Text {
 }
 
 /** The one table of flags behind both methods. */
-export function controlPlaneFlags(cluster: Cluster, host: Host): Readonly<Record<Program, Text>> {
+export function controlPlaneFlags(cluster: Cluster, host: Host): Readonly<Record<Program, Flags>> {
+  const withGates = (program: Program, flags: Flags): Flags => ({ ...flags, ...gateFlag(cluster, program, flags) });
+  const scheduler = { ...client(cluster, "scheduler"), ...cluster.kubernetes.scheduler.extraArgs };
   return {
-    "kube-apiserver": apiServer(cluster, host),
-    "kube-controller-manager": controllerManager(cluster),
-    "kube-scheduler": { ...client("scheduler"), ...cluster.kubernetes.scheduler.extraArgs },
+    "kube-apiserver": withGates("kube-apiserver", apiServer(cluster, host)),
+    "kube-controller-manager": withGates("kube-controller-manager", controllerManager(cluster)),
+    "kube-scheduler": withGates("kube-scheduler", scheduler),
   };
 }

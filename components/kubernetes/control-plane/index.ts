@@ -26,7 +26,7 @@ export class ControlPlane extends pulumi.ComponentResource {
       // A new endpoint is a new name in the certificate, which is not worth a restart until the endpoint has answered.
       after: [etcd.ready, endpoint.steps.get(host.name), ...runtime.prepared(host), started.get(host.name)],
     });
-    this.steps = hosts.rollOut(this, withRole(hosts.plan.cluster, "control-plane"), stepOf, true);
+    this.steps = hosts.rollOut(this, withRole(hosts.plan.cluster, "control-plane"), stepOf, { newFirst: true });
     this.registerOutputs();
   }
 }

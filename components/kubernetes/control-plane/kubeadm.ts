@@ -1,24 +1,29 @@
 import { posix } from "node:path";
-import type { Cluster, Host, Text } from "../../../core/config";
+import type { Cluster, Flags, GivenFile, Host } from "../../../core/config";
 import { apiServerPort, publicEndpoint } from "../../../core/config/endpoint";
+import { pairsOf } from "../../../core/config/extra-args";
+import { filesReadBy } from "../../../core/config/program-files";
 import { CONTROL_PLANE_PROGRAMS } from "../../../core/supply/artifacts";
 import { toYaml } from "../../../core/steps/objects";
 import type { HostFile } from "../../../core/steps/spec";
-import { PKI, controlPlaneFlags, etcdServers } from "./flags";
+import { PKI, etcdServers, type Program } from "./flags";
 
 const API_VERSION = "kubeadm.k8s.io/v1beta4";
 const PATCHES = "/etc/kubernetes/patches";
-const REPEATED = `${PATCHES}/kube-apiserver-repeated+json.json`;
 const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 /** These come from the InitConfiguration, since the rest is shared by all control planes. */
 const OWN_FLAGS = ["advertise-address", "secure-port"];
 
 /** A unit sees the whole host, so a pod gets each path that its flags name. */
-function volumes(flags: Text): object[] {
+function volumes(program: Program, flags: Flags, given: readonly GivenFile[]): object[] {
   const { "audit-log-path": log, "flex-volume-plugin-dir": _, ...read } = flags;
-  const isMounted = (path: string): boolean => path.startsWith(`${PKI}/`) || path === flags.kubeconfig;
-  const logs = log === undefined ? undefined : posix.dirname(log);
-  const paths = new Set(Object.values(read).filter((value) => value.startsWith("/") && !isMounted(value)));
+  const isMounted = (path: string): boolean =>
+    (path.startsWith(`${PKI}/`) && program !== "kube-scheduler") || path === flags.kubeconfig;
+  const logs = log === undefined ? undefined : posix.dirname(String(log));
+  const named = pairsOf(read).map(([, value]) => value);
+  // A pod restarts for the files that its manifest names, so one of the user's that no flag names is always listed.
+  const unnamed = given.map(({ path }) => path).filter((path) => !named.includes(path));
+  const paths = new Set([...named.filter((value) => value.startsWith("/") && !isMounted(value)), ...unnamed]);
   return [...(logs === undefined ? [] : [logs]), ...[...paths].filter((path) => path !== logs)].map((path, index) => ({
     name: `slipway-${index}`,
     hostPath: path,
@@ -30,22 +35,28 @@ function volumes(flags: Text): object[] {
 /** The kubelet would expand $(NAME) in an argument. */
 const literal = (text: string): string => text.replaceAll("$", "$$$$");
 
-function component(flags: Text): object {
-  const extraArgs = Object.entries(flags)
-    .filter(([name]) => !OWN_FLAGS.includes(name))
-    .map(([name, value]) => ({ name, value: literal(value) }));
-  return { extraArgs, extraVolumes: volumes(flags) };
+/** Some releases of kubeadm sort a repeated flag by its values, so it is given only the first, and a patch adds the others. */
+function repeatedFlags(program: Program, flags: Flags): HostFile[] {
+  const later = Object.entries(flags).flatMap(([name, values]) =>
+    [values]
+      .flat()
+      .slice(1)
+      .map((value) => `--${name}=${value}`),
+  );
+  const added = later.map((flag) => ({ op: "add", path: "/spec/containers/0/command/-", value: literal(flag) }));
+  return later.length === 0
+    ? []
+    : [{ path: `${PATCHES}/${program}-repeated+json.json`, content: JSON.stringify(added) }];
 }
 
-/** Some releases of kubeadm sort a repeated flag by its values, so a patch puts these last. */
-function repeatedFlags(flags: readonly string[]): HostFile[] {
-  const added = flags.map((flag) => ({ op: "add", path: "/spec/containers/0/command/-", value: literal(flag) }));
-  return flags.length === 0 ? [] : [{ path: REPEATED, content: JSON.stringify(added) }];
-}
-
-export function kubeadmFiles(cluster: Cluster, host: Host, repeated: readonly string[] = []): HostFile[] {
+export function kubeadmFiles(cluster: Cluster, host: Host, flags: Readonly<Record<Program, Flags>>): HostFile[] {
   const { version, podSubnet, serviceSubnet, dns } = cluster.kubernetes;
-  const flags = controlPlaneFlags(cluster, host);
+  const component = (program: Program): object => ({
+    extraArgs: Object.entries(flags[program])
+      .filter(([name]) => !OWN_FLAGS.includes(name))
+      .map(([name, values]) => ({ name, value: literal([values].flat()[0] ?? "") })),
+    extraVolumes: volumes(program, flags[program], filesReadBy(cluster, host, program)),
+  });
   const init = {
     apiVersion: API_VERSION,
     kind: "InitConfiguration",
@@ -70,9 +81,9 @@ export function kubeadmFiles(cluster: Cluster, host: Host, repeated: readonly st
         keyFile: `${PKI}/apiserver-etcd-client.key`,
       },
     },
-    apiServer: component(flags["kube-apiserver"]),
-    controllerManager: component(flags["kube-controller-manager"]),
-    scheduler: component(flags["kube-scheduler"]),
+    apiServer: component("kube-apiserver"),
+    controllerManager: component("kube-controller-manager"),
+    scheduler: component("kube-scheduler"),
     dns: { disabled: true },
     proxy: { disabled: true },
   };
@@ -91,6 +102,6 @@ export function kubeadmFiles(cluster: Cluster, host: Host, repeated: readonly st
     { path: "/etc/kubernetes/kubeadm.yaml", content: [init, shared].map(toYaml).join("---\n") },
     { path: "/var/lib/kubelet/instance-config.yaml", content: toYaml(instance) },
     ...patches,
-    ...repeatedFlags(repeated),
+    ...CONTROL_PLANE_PROGRAMS.flatMap((program) => repeatedFlags(program, flags[program])),
   ];
 }

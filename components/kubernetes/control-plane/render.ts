@@ -1,33 +1,21 @@
-import type { Host, Text } from "../../../core/config";
+import type { Flags, Host } from "../../../core/config";
 import { apiServerPort } from "../../../core/config/endpoint";
 import { fixedSettings, issuersOf, type Plan, type ImmutableSettings } from "../../../core/plan";
-import { controlPlanePrograms, downloadSettings, programArtifact } from "../../../core/supply/artifacts";
+import { filesReadBy } from "../../../core/config/program-files";
+import {
+  CONTROL_PLANE_PROGRAMS,
+  controlPlanePrograms,
+  downloadSettings,
+  programArtifact,
+} from "../../../core/supply/artifacts";
 import { toYaml } from "../../../core/steps/objects";
-import type { HostFile, StepSpec } from "../../../core/steps/spec";
+import type { StepSpec } from "../../../core/steps/spec";
 import { flagsOf, serviceFile } from "../../../core/steps/systemd";
-import { AUDIT_POLICY, controlPlaneFlags } from "./flags";
+import { AUTHENTICATION, apiServerFiles } from "./api-server-files";
+import { controlPlaneFlags } from "./flags";
 import { kubeadmFiles } from "./kubeadm";
 
-/** Who did what, but never a body, which may hold a Secret. The cluster's own heartbeats would drown the rest. */
-const auditPolicy = {
-  apiVersion: "audit.k8s.io/v1",
-  kind: "Policy",
-  omitStages: ["RequestReceived"],
-  rules: [
-    { level: "None", nonResourceURLs: ["/healthz*", "/livez*", "/readyz*", "/version"] },
-    { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
-    { level: "None", verbs: ["get", "list", "watch"], users: ["system:apiserver"] },
-    { level: "Metadata" },
-  ],
-};
-
-function units(programs: Readonly<Record<string, readonly string[]>>): HostFile[] {
-  return Object.entries(programs).map(([name, flags]) =>
-    serviceFile({ name, description: name, mode: "600", command: [`/usr/local/bin/${name}`, ...flags] }),
-  );
-}
-
-const holdsUsualLease = (flags: Text): boolean =>
+const holdsUsualLease = (flags: Flags): boolean =>
   flags["leader-elect"] === "true" && !Object.keys(flags).some((name) => name.startsWith("leader-elect-resource-name"));
 
 /** With this gate, which is on from 1.36, an API server opens etcd before it has read its admission plugins' files. */
@@ -46,16 +34,16 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
     generation: cluster.pki.generation,
   };
   const programs = controlPlanePrograms(cluster).map((program) => programArtifact(cluster, program));
-  const flags = controlPlaneFlags(cluster, host);
-  const earlierIssuers = issuersOf(cluster, record)
-    .slice(1)
-    .map((issuer) => `--service-account-issuer=${issuer}`);
-  const commandLines = Object.fromEntries(
-    Object.entries(flags).map(([name, own]) => [
-      name,
-      [...flagsOf(own), ...(name === "kube-apiserver" ? earlierIssuers : [])],
-    ]),
-  );
+  const own = controlPlaneFlags(cluster, host);
+  const flags = {
+    ...own,
+    "kube-apiserver": { ...own["kube-apiserver"], "service-account-issuer": issuersOf(cluster, record) },
+  };
+  const commandLines = Object.fromEntries(CONTROL_PLANE_PROGRAMS.map((name) => [name, flagsOf(flags[name])]));
+  const units = CONTROL_PLANE_PROGRAMS.map((name) => {
+    const command = [`/usr/local/bin/${name}`, ...flagsOf(flags[name])];
+    return serviceFile({ name, description: name, mode: "600", command, reads: filesReadBy(cluster, host, name) });
+  });
   return {
     name: "control-plane",
     staticPods: method === "kubeadm" ? commandLines : undefined,
@@ -65,14 +53,16 @@ export function controlPlaneStep({ cluster, versions, record }: Plan, host: Host
       "leader-elect": holdsUsualLease(flags["kube-controller-manager"]) ? "yes" : undefined,
       port: String(apiServerPort(cluster)),
       "audit-log": apiServer.audit.path,
-      "dry-start-flag": dryStartFlags([...flagsOf(flags["kube-apiserver"]), ...earlierIssuers]),
+      "dry-start-flag": dryStartFlags(flagsOf(flags["kube-apiserver"])),
+      ...(apiServer.oidc && {
+        issuer: apiServer.oidc.issuer,
+        "issuer-ca": apiServer.oidc.ca,
+        reloaded: AUTHENTICATION,
+      }),
       immutable: JSON.stringify(immutable),
       ...downloadSettings(cluster, programs),
     },
-    files: [
-      { path: AUDIT_POLICY, content: toYaml(auditPolicy) },
-      ...(method === "binary" ? units(commandLines) : kubeadmFiles(cluster, host, earlierIssuers)),
-    ],
+    files: [...apiServerFiles(cluster).files, ...(method === "binary" ? units : kubeadmFiles(cluster, host, flags))],
   };
 }
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # The kubeadm method. Only phases that can be run any number of times are used, so there is no half-done init or join.
 declare work
-declare -A port content
+declare -A port content setting
 declare -A digest=()
 
 # kubeadm sees a copy of /etc/kubernetes, so that the kubelet never reads a half-written manifest.
@@ -26,7 +26,7 @@ pull_images() {
 stamp_digest() {
   local name=${1##*/}
   name=${name%.yaml}
-  digest[$name]=$(files_named_in "$1" | xargs cat "$1" | sha256sum | cut -c -16)
+  digest[$name]=$(files_named_in "$1" | sed "\|^${setting[reloaded]:-}$|d" | xargs cat "$1" | sha256sum | cut -c -16)
   sed -i "s/@digest@/${digest[$name]}/" "$1"
 }
 

@@ -12,6 +12,13 @@ can_make_files_in() {
   if [[ -e $1 ]]; then probe=$(mktemp "$1/.slipway.XXXXXX") && rm "$probe"; else can_make_files_in "$(dirname "$1")"; fi
 }
 
+try_flags() {
+  local flags
+  mapfile -t flags < <(each flag)
+  ((${#flags[@]} == 0)) || etcd "${flags[@]}" --version &>"$work/said" ||
+    fail "etcd refuses slipway:etcd.extraArgs, and nothing was stopped: $(head -n 1 "$work/said")"
+}
+
 # first_start STATE MEMBERS
 first_start() {
   printf 'ETCD_INITIAL_CLUSTER_STATE=%s\nETCD_INITIAL_CLUSTER=%s\nETCD_INITIAL_CLUSTER_TOKEN=%s\n' "$1" "$2" "${setting[cluster]}" >"$work/env"
@@ -82,13 +89,22 @@ can_make_files_in "${setting[snapshots]}" 2>"$work/said" ||
 if [[ -z $this_run ]] && grep -qsxF "${setting[version]}" "$state/installed/etcd"; then begin_trial etcd.service is_healthy "$address"; fi
 own_tree "$data"
 chmod 700 "$data"
+store=/etc/etcd/s3.env is_new_store=false
+if [[ -v content[$store] ]] && ! { [[ -e $work/last-record ]] && cmp -s <(printf %s "${content[$store]}") "$store"; }; then is_new_store=true; fi
 install_downloads
+try_flags
 write_given_files
 if [[ -n ${setting[user]:-} ]]; then
   id "${setting[user]}" &>/dev/null || useradd --system --user-group --home-dir "$data" --shell /sbin/nologin "${setting[user]}"
   chown "${setting[user]}" /etc/etcd/pki/member.key
 fi
 for script in snapshot.sh after-restore.sh members.sh; do place 755 "/usr/local/lib/slipway/$script" "$scripts/$script"; done
+if [[ -v content[$store] ]]; then
+  for script in s3.sh upload.sh; do place 755 "/usr/local/lib/slipway/$script" "$scripts/$script"; done
+  if $is_new_store; then bash "$scripts/upload.sh" 2>"$work/said" || fail "$(sed 's/^Error: //; s/[ .]*$//' "$work/said"). Correct slipway:etcd.backup.s3."; fi
+fi
+# Root's PATH has this folder before that of the program itself.
+place 755 /usr/local/sbin/etcdctl "$scripts/etcdctl.sh"
 own file "$first_start"
 own file /etc/etcd/started.env
 keep installed/etcd "${setting[version]}"

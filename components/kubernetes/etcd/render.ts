@@ -1,4 +1,6 @@
-import { withRole, type Backup, type Host, type KeyPair } from "../../../core/config";
+import { withRole, type Backup, type Cluster, type Host, type KeyPair } from "../../../core/config";
+import { ETCD_METRICS_PORT } from "../../../core/config/addons/exposed-metrics";
+import { filesReadBy } from "../../../core/config/program-files";
 import type { Plan } from "../../../core/plan";
 import { initialCluster } from "../../../core/plan/etcd";
 import { artifactsOf, downloadSettings } from "../../../core/supply/artifacts";
@@ -16,7 +18,8 @@ export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/et
 
 const afterRestore = (action: string, host: Host): string[] => ["/bin/bash", AFTER_RESTORE, action, dataOf(host)];
 
-function unit(host: Host, user?: string): HostFile {
+function unit(cluster: Cluster, host: Host): HostFile {
+  const { user, extraArgs } = cluster.etcd;
   const peerUrl = `https://${host.address}:2380`;
   const tls = (prefix: string): [string, string][] => [
     [`${prefix}cert-file`, CERT],
@@ -33,12 +36,15 @@ function unit(host: Host, user?: string): HostFile {
     "initial-advertise-peer-urls": peerUrl,
     ...Object.fromEntries([...tls(""), ...tls("peer-")]),
     "watch-progress-notify-interval": "5s",
+    ...(cluster.kubernetes.exposeMetrics && { "listen-metrics-urls": `http://${host.address}:${ETCD_METRICS_PORT}` }),
+    ...extraArgs,
   };
   return serviceFile({
     name: "etcd",
     description: "etcd",
     mode: "600",
     command: ["/usr/local/bin/etcd", ...flagsOf(flags)],
+    reads: filesReadBy(cluster, host, "etcd"),
     unit: [`RequiresMountsFor=${dataOf(host)}`],
     service: [
       "Type=notify",
@@ -58,7 +64,7 @@ function unit(host: Host, user?: string): HostFile {
   });
 }
 
-function schedule({ schedule, keep, directory }: Backup, host: Host): HostFile[] {
+function schedule({ schedule, keep, directory, s3 }: Backup, host: Host): HostFile[] {
   const timer = `[Timer]\nOnCalendar=${schedule}\nAccuracySec=1s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n`;
   return [
     { path: "/etc/systemd/system/slipway-snapshot.timer", content: timer },
@@ -67,7 +73,10 @@ function schedule({ schedule, keep, directory }: Backup, host: Host): HostFile[]
       description: "Scheduled snapshot of etcd",
       command: ["/bin/bash", "/usr/local/lib/slipway/snapshot.sh", directory, String(keep), dataOf(host)],
       unit: ["After=etcd.service"],
-      service: ["Type=oneshot"],
+      service: [
+        "Type=oneshot",
+        ...(s3 ? [`ExecStartPost=/bin/bash /usr/local/lib/slipway/upload.sh ${directory}`] : []),
+      ],
     }),
   ];
 }
@@ -109,11 +118,12 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       schedule: backup?.schedule,
       snapshots: backup?.directory,
       user,
+      flag: flagsOf(cluster.etcd.extraArgs),
       reloaded: [CERT, KEY, AFTER_RESTORE],
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
     files: [
-      unit(host, user),
+      unit(cluster, host),
       ...(backup ? schedule(backup, host) : []),
       ...(members.length > 1 ? restoreWatch(host) : []),
     ],

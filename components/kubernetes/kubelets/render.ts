@@ -1,4 +1,6 @@
 import { dnsAddress, type Cluster, type Host, type Settings } from "../../../core/config";
+import { gatesOf } from "../../../core/config/feature-gates";
+import { filesReadBy } from "../../../core/config/program-files";
 import { overlay } from "../../../core/config/overlay";
 import type { Facts } from "../../../core/plan";
 import { kernelCommand } from "../runtime/render";
@@ -13,6 +15,7 @@ export const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
 export const CA = "/etc/kubernetes/pki/ca.crt";
 
 function config(cluster: Cluster, host: Host): Settings {
+  const featureGates = gatesOf(cluster, "kubelet");
   const defaults = {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
@@ -25,6 +28,7 @@ function config(cluster: Cluster, host: Host): Settings {
     rotateCertificates: true,
     serverTLSBootstrap: true,
     staticPodPath: "/etc/kubernetes/manifests",
+    ...(Object.keys(featureGates).length > 0 && { featureGates }),
   };
   return overlay(defaults, host.kubeletConfig);
 }
@@ -36,12 +40,14 @@ function unit(cluster: Cluster, host: Host): HostFile {
     "bootstrap-kubeconfig": BOOTSTRAP_KUBECONFIG,
     "hostname-override": host.name,
     "node-ip": host.address,
+    ...host.kubeletArgs,
   };
   return serviceFile({
     name: "kubelet",
     description: "kubelet",
     mode: "600",
     command: ["/usr/local/bin/kubelet", ...flagsOf(flags)],
+    reads: filesReadBy(cluster, host, "kubelet"),
     unit: ["Wants=containerd.service", "After=containerd.service"],
     service: [
       `ExecStartPre=${kernelCommand(cluster, host).join(" ")}`,

@@ -1,5 +1,7 @@
 import { stringify } from "smol-toml";
-import type { Cluster, Host } from "../../../core/config";
+import type { Cluster, Host, Runtime } from "../../../core/config";
+import { overlay } from "../../../core/config/overlay";
+import { filesReadBy } from "../../../core/config/program-files";
 import type { Versions } from "../../../core/config/versions";
 import { noProxy, pauseImage } from "../../../core/supply/artifacts";
 import type { HostFile, Payload } from "../../../core/steps/spec";
@@ -16,8 +18,16 @@ export function containerdRoot({ dataDir = "/var/lib" }: Host): string {
   return `${dataDir}/containerd`;
 }
 
-function config(host: Host, versions: Versions): string {
-  return stringify({
+const RUNC = "io.containerd.runc.v2";
+
+function runtime({ type, binary, options }: Omit<Runtime, "nodeSelector">): object {
+  if (type !== RUNC) return { runtime_type: type, ...(binary && { runtime_path: binary }), options };
+  return { runtime_type: type, options: { SystemdCgroup: true, ...(binary && { BinaryName: binary }), ...options } };
+}
+
+function config({ containerd }: Cluster, host: Host, versions: Versions): string {
+  const runtimes = Object.entries({ runc: { type: RUNC, options: {} }, ...containerd.runtimes });
+  const own = {
     version: 3,
     root: containerdRoot(host),
     plugins: {
@@ -28,10 +38,11 @@ function config(host: Host, versions: Versions): string {
       "io.containerd.cri.v1.runtime": {
         restrict_oom_score_adj: IN_CONTAINER,
         disable_apparmor: IN_CONTAINER,
-        containerd: { runtimes: { runc: { runtime_type: "io.containerd.runc.v2", options: { SystemdCgroup: true } } } },
+        containerd: { runtimes: Object.fromEntries(runtimes.map(([name, each]) => [name, runtime(each)])) },
       },
     },
-  });
+  };
+  return stringify(overlay(own, containerd.config));
 }
 
 /** Docker Hub's name is not its server's. */
@@ -63,12 +74,21 @@ function hostsFile({ containerd: { registries } }: Cluster, name: string, mirror
 
 export function containerdFiles(cluster: Cluster, host: Host, versions: Versions): HostFile[] {
   return [
-    { path: CONFIG, mode: "600", content: `${config(host, versions)}\n` },
+    { path: CONFIG, mode: "600", content: `${config(cluster, host, versions)}\n` },
+    ...(versions.crictl === "none"
+      ? []
+      : [
+          {
+            path: "/etc/crictl.yaml",
+            content: "runtime-endpoint: unix:///run/containerd/containerd.sock\ntimeout: 10\n",
+          },
+        ]),
     ...Object.entries(cluster.containerd.registries).map(([name, { mirrors }]) => hostsFile(cluster, name, mirrors)),
     serviceFile({
       name: "containerd",
       description: "containerd",
       command: ["/usr/local/bin/containerd", "--config", CONFIG],
+      reads: filesReadBy(cluster, host, "containerd"),
       unit: ["After=slipway-kernel.service", `RequiresMountsFor=${containerdRoot(host)}`],
       // With this kill mode a restart leaves the pods running.
       service: [
@@ -84,8 +104,14 @@ export function containerdFiles(cluster: Cluster, host: Host, versions: Versions
 }
 
 /** The configuration as the script completes it. */
-export function writtenConfig(host: Host, versions: Versions, inContainer: boolean, { settings }: Payload): HostFile {
-  const content = config(host, versions).replaceAll(`"${IN_CONTAINER}"`, String(inContainer));
+export function writtenConfig(
+  cluster: Cluster,
+  host: Host,
+  versions: Versions,
+  inContainer: boolean,
+  { settings }: Payload,
+): HostFile {
+  const content = config(cluster, host, versions).replaceAll(`"${IN_CONTAINER}"`, String(inContainer));
   return { path: CONFIG, content: `${content}\n${String(settings?.logins ?? "")}` };
 }
 

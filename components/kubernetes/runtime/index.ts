@@ -2,7 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { isControlPlaneOrEtcd, nodesOf, type Host } from "../../../core/config";
 import { hasBegun } from "../../../core/plan";
 import type { Image } from "../../../core/supply/images/archive";
-import type { Hosts, Prerequisite, Steps } from "../../hosts";
+import type { Hosts, Prerequisite, Step, Steps } from "../../hosts";
+import { hasHostStep } from "../host-settings/render";
 
 export interface HostRuntimeArgs {
   readonly hosts: Hosts;
@@ -30,6 +31,14 @@ export class HostRuntime extends pulumi.ComponentResource {
         [host.name, hosts.sequence(this, host, { name: "prepare", after }, [hosts.steps.on(host, "prepare")])] as const,
     );
     this.preparations = new Map(prepared);
+    // A worker's own settings are a part of its `node` resource.
+    const early = plan.cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) && hasHostStep(plan, host));
+    const stepOf = (host: Host): Step => ({
+      ...hosts.steps.on(host, "host"),
+      after: [this.preparations.get(host.name)],
+    });
+    for (const [host, set] of hosts.rollOut(this, early, stepOf, { liveBy: "prepare" }))
+      this.preparations.set(host, set);
     // In an upgrade the new images are needed before containerd has its turn.
     const running = nodesOf(plan.cluster).filter((host) => plan.upgrade.isUnderWay && hasBegun(plan, host, "runtime"));
     for (const [host, loaded] of this.loadImages(running, this.preparations)) this.preparations.set(host, loaded);

@@ -2,6 +2,7 @@
 # Installs the OS packages that are missing. Each need is "PROOF DEB RPM".
 declare work
 declare -A setting
+apt_guard=(--no-remove)
 
 # The bundle's lock has vouched for these packages.
 is_bundled() { [[ ${setting[packages]:-} == file:* ]]; }
@@ -12,7 +13,7 @@ apt_install() {
   options+=(-o DPkg::Lock::Timeout=900 -o Dpkg::Use-Pty=0 -o Dpkg::Options::=--force-confold -o APT::Sandbox::User=root)
   mkdir -p "$work"/{lists,cache/archives}/partial
   with_proxy apt-get "${options[@]}" "$1" update || true
-  DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 with_proxy apt-get "${options[@]}" --yes --no-install-recommends --no-remove "$1" install "${@:2}" >/dev/null
+  DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 with_proxy apt-get "${options[@]}" --yes --no-install-recommends "${apt_guard[@]}" "$1" install "${@:2}" >/dev/null
 }
 
 install_debs() {

@@ -38,6 +38,7 @@ export function prepareStep(plan: Plan, host: Host): StepSpec {
         cluster,
         downloads(plan, host).map((artifact) => ({ ...artifact, programs: {} })),
       ),
+      "flag-of-kubelet": flagsOf(host.kubeletArgs),
       ...(method === "binary" &&
         host.roles.includes("control-plane") && {
           "flag-of-kube-apiserver": flagsOf(apiServer.extraArgs),

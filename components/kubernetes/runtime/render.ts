@@ -1,6 +1,6 @@
 import type { Cluster, Host } from "../../../core/config";
 import type { Plan } from "../../../core/plan";
-import { artifactsOf, downloadSettings } from "../../../core/supply/artifacts";
+import { artifactsOf, crictlOf, downloadSettings } from "../../../core/supply/artifacts";
 import { installedScript } from "../../../core/steps/scripts";
 import type { HostFile, StepSpec } from "../../../core/steps/spec";
 import { serviceFile } from "../../../core/steps/systemd";
@@ -34,7 +34,7 @@ function kernelFiles(cluster: Cluster, host: Host): HostFile[] {
   ];
 }
 
-const POD_TREES = [
+export const POD_TREES = [
   "/etc/kubernetes",
   "/var/lib/kubelet",
   "/usr/libexec/kubernetes",
@@ -50,23 +50,26 @@ const CALICO_TREES = ["/run/calico", "/var/lib/calico", "/var/log/calico"];
 
 export function runtimeStep({ cluster, versions }: Plan, host: Host): StepSpec {
   const { cni, podSubnet } = cluster.kubernetes;
+  const { config, runtimes } = cluster.containerd;
   const { containerd, runc, cniPlugins } = artifactsOf(versions);
   return {
     name: "runtime",
     settings: {
       version: versions.containerd,
       "pod-subnet": podSubnet,
+      "is-own-config": Object.keys({ ...config, ...runtimes }).length > 0 ? "yes" : undefined,
+      plugin: Object.keys(config.plugins ?? {}),
       tree: [containerdRoot(host), ...POD_TREES, ...(cni === "calico" ? CALICO_TREES : [])],
-      ...downloadSettings(cluster, [containerd, runc, cniPlugins]),
+      ...downloadSettings(cluster, [containerd, runc, ...crictlOf(versions), cniPlugins]),
       ...(cni !== "flannel" && {
-        download: downloadSettings(cluster, [containerd, runc])?.download,
+        download: downloadSettings(cluster, [containerd, runc, ...crictlOf(versions)])?.download,
         seed: `${cniPlugins.url} ${cniPlugins.sums}`,
       }),
     },
     files: [...kernelFiles(cluster, host), ...containerdFiles(cluster, host, versions)],
     written: ({ inContainer }, secrets) => [
       installedScript("kernel.sh"),
-      writtenConfig(host, versions, inContainer, secrets),
+      writtenConfig(cluster, host, versions, inContainer, secrets),
     ],
   };
 }

@@ -16,6 +16,17 @@ seed_cni_plugins() {
   relabel /opt/cni/bin
 }
 
+# containerd starts with a misspelt key or plugin, and ignores it.
+check_config() {
+  local plugin cause="containerd refuses slipway:containerd.config, and nothing was stopped"
+  printf %s "$1" >"$work/tried.toml"
+  if ! containerd --config "$work/tried.toml" config dump >/dev/null 2>"$work/said" || grep -qi 'unknown key' "$work/said"; then
+    fail "$cause: $(tail -n 5 "$work/said")"
+  fi
+  containerd config default >"$work/default.toml"
+  for plugin in $(each plugin); do grep -qF "[plugins.'$plugin']" "$work/default.toml" || fail "$cause: it has no plugin $plugin with settings."; done
+}
+
 set_up_node() {
   local tree config=/etc/containerd/config.toml contained=false
   for tree in $(each tree); do own_tree "$tree"; done
@@ -24,7 +35,9 @@ set_up_node() {
   if [[ -n ${setting[seed]:-} ]]; then seed_cni_plugins; fi
 
   if in_container; then contained=true; fi
-  content[$config]=${content[$config]//\"@in-container@\"/$contained}${setting[logins]:-}
+  content[$config]=${content[$config]//\"@in-container@\"/$contained}
+  if [[ -n ${setting[is-own-config]:-} ]]; then check_config "${content[$config]}"; fi
+  content[$config]+=${setting[logins]:-}
   place 755 /usr/local/lib/slipway/kernel.sh "$scripts/kernel.sh"
   keep_network_manager_off
   mend_vxlan_on_vmware

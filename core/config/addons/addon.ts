@@ -33,6 +33,8 @@ export interface Addon {
   /** Strategic merge patches for the objects in those files. */
   patches?(cluster: Cluster, version: string): Manifest[];
   objects?(cluster: Cluster, version: string): Manifest[];
+  /** Those of the user's that its objects go in. They are made if they are missing, and never deleted. */
+  namespaces?(cluster: Cluster): string[];
   /** Beside those that upstream's files name. */
   images?(version: string): string[];
   /** The OS packages that each node needs for it, as `needs` gives them. */

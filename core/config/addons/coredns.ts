@@ -14,7 +14,11 @@ const PORTS = [
 ];
 
 function corefile({ kubernetes: { dns } }: Cluster): string {
-  return `.:53 {
+  const zones = Object.entries(dns.zones).map(
+    ([zone, servers]) =>
+      `${zone}:53 {\n  errors\n  prometheus :9153\n  forward . ${servers.join(" ")}\n  cache 30\n  loop\n}\n`,
+  );
+  return `${zones.join("")}.:53 {
   errors
   health {
     lameduck 5s
@@ -87,7 +91,7 @@ function objects(cluster: Cluster, version: string): Manifest[] {
       kind: "Deployment",
       metadata: { ...METADATA, labels: LABELS },
       spec: {
-        replicas: Math.min(2, nodesOf(cluster).length),
+        replicas: cluster.kubernetes.dns.replicas ?? Math.min(2, nodesOf(cluster).length),
         selector: { matchLabels: LABELS },
         template: { metadata: { labels: { ...LABELS, ...revision } }, spec },
       },

@@ -3,6 +3,9 @@ import type { Cluster, Settings, Text } from "../cluster";
 import { overlay } from "../overlay";
 import { section } from "../sections";
 import type { Addon } from "./addon";
+import { access } from "./access";
+import { exposedMetrics } from "./exposed-metrics";
+import { runtimeClasses } from "./runtime-classes";
 import { calico } from "./calico";
 import { coredns } from "./coredns";
 import { gatewayApi } from "./gateway-api";
@@ -25,6 +28,9 @@ export const ADDONS: readonly Addon[] = [
   loadBalancer,
   gatewayApi,
   ingress,
+  runtimeClasses,
+  exposedMetrics,
+  access,
 ];
 
 export const addonsSchema = section({
@@ -49,7 +55,7 @@ export interface VersionedAddon {
 
 export const stepNameOf = ({ name, step = `addon-${name}` }: Addon): string => step;
 
-/** Whether a key under `slipway:addons` switches it, as none does CoreDNS and Calico. */
+/** Whether a running cluster can do without it, as it cannot without CoreDNS and Calico. */
 export const isOptional = ({ version }: Addon): boolean => typeof version !== "string";
 
 export const versionIn = (versions: AddonVersions | undefined, { name, version }: Addon): string | undefined =>

@@ -379,3 +379,77 @@ kubelet:
   failCgroupV1: bool
   userNamespaces:
     idsPerPod: int64
+kubeProxy:
+  kind: string
+  apiVersion: string
+  featureGates: { "*": bool }
+  clientConnection:
+    kubeconfig: string
+    acceptContentTypes: string
+    contentType: string
+    qps: float32
+    burst: int32
+  logging:
+    format: string
+    flushFrequency: durationOrNanoseconds
+    verbosity: uint32
+    vmodule: [{ filePattern: string, verbosity: uint32 }]
+    options:
+      text:
+        splitStream: bool
+        infoBufferSize: quantity
+      json:
+        splitStream: bool
+        infoBufferSize: quantity
+  hostnameOverride: string
+  bindAddress: string
+  healthzBindAddress: string
+  metricsBindAddress: string
+  bindAddressHardFail: bool
+  enableProfiling: bool
+  showHiddenMetricsForVersion: string
+  mode: string
+  iptables:
+    masqueradeBit: int32
+    masqueradeAll: bool
+    localhostNodePorts: bool
+    syncPeriod: duration
+    minSyncPeriod: duration
+  ipvs:
+    syncPeriod: duration
+    minSyncPeriod: duration
+    scheduler: string
+    excludeCIDRs: [string]
+    strictARP: bool
+    tcpTimeout: duration
+    tcpFinTimeout: duration
+    udpTimeout: duration
+  nftables:
+    masqueradeBit: int32
+    masqueradeAll: bool
+    syncPeriod: duration
+    minSyncPeriod: duration
+  winkernel:
+    networkName: string
+    sourceVip: string
+    enableDSR: bool
+    rootHnsEndpointName: string
+    forwardHealthCheckVip: bool
+  detectLocalMode: string
+  detectLocal:
+    bridgeInterface: string
+    interfaceNamePrefix: string
+  clusterCIDR: string
+  nodePortAddresses: [string]
+  oomScoreAdj: int32
+  conntrack:
+    maxPerCore: int32
+    min: int32
+    tcpEstablishedTimeout: duration
+    tcpCloseWaitTimeout: duration
+    tcpBeLiberal: bool
+    udpTimeout: duration
+    udpStreamTimeout: duration
+  configSyncPeriod: duration
+  portRange: string
+  windowsRunAsService: bool

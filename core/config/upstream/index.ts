@@ -30,6 +30,7 @@ export interface ListsFile {
   readonly admissionPlugins: string;
   readonly authorizationModes: string;
   readonly kubelet: FieldType;
+  readonly kubeProxy: FieldType;
 }
 
 export interface Lists {
@@ -39,6 +40,7 @@ export interface Lists {
   readonly admissionPlugins: readonly string[];
   readonly authorizationModes: readonly string[];
   readonly kubelet: FieldType;
+  readonly kubeProxy: FieldType;
 }
 
 const byName = (groups: Groups): Map<string, string> =>
@@ -58,6 +60,7 @@ function readLists(minor: string): Lists {
     admissionPlugins: file.admissionPlugins.split(" "),
     authorizationModes: file.authorizationModes.split(" "),
     kubelet: file.kubelet,
+    kubeProxy: file.kubeProxy,
   };
 }
 

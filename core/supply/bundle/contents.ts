@@ -27,7 +27,11 @@ export function artifactsFor(plan: Versioned, host: Host, architecture: string):
 
 /** Each as "PROOF DEB RPM". */
 export function packagesFor(cluster: Cluster): string[] {
-  return [...new Set(cluster.hosts.flatMap((host) => needs(cluster, host)))].sort();
+  const own = ({ settings: { packages, ntpServers } }: Host): string[] => [
+    ...packages.map(({ apt = "-", dnf = "-" }) => `- ${apt} ${dnf}`),
+    ...(ntpServers.length > 0 ? ["- chrony chrony"] : []),
+  ];
+  return [...new Set(cluster.hosts.flatMap((host) => [...needs(cluster, host), ...own(host)]))].sort();
 }
 
 /** Those that the registry and the probes run, and so cannot come from the registry. */

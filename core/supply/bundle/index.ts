@@ -41,15 +41,25 @@ export class Bundle {
     return { where: "slipway:downloads.bundle", what: `it lacks ${what}`, fix: MAKE_AGAIN };
   }
 
+  private heldRelease(repository: string): string | undefined {
+    const folder = downloadPath(`https://github.com/${repository}/releases/download/v`);
+    const path = Object.keys(this.lock.files).find((each) => each.startsWith(folder));
+    return path?.slice(folder.length).split("/")[0];
+  }
+
   /** For a new cluster. A bundle holds the defaults of the Slipway that gathered it, which may not be this one's. */
   withOwnVersions(cluster: Cluster): Cluster {
-    const held = (repository: string): string | undefined => {
-      const folder = downloadPath(`https://github.com/${repository}/releases/download/v`);
-      const path = Object.keys(this.lock.files).find((each) => each.startsWith(folder));
-      return path?.slice(folder.length).split("/")[0];
-    };
-    const { version = held("containerd/containerd"), runcVersion = held("opencontainers/runc") } = cluster.containerd;
+    const {
+      version = this.heldRelease("containerd/containerd"),
+      runcVersion = this.heldRelease("opencontainers/runc"),
+    } = cluster.containerd;
     return { ...cluster, containerd: { ...cluster.containerd, version, runcVersion } };
+  }
+
+  /** Nothing in the cluster needs crictl, so hosts get the one that the bundle has, or none. */
+  withOwnCrictl(cluster: Cluster): Cluster {
+    const { crictlVersion = this.heldRelease("kubernetes-sigs/cri-tools") ?? "none" } = cluster.containerd;
+    return { ...cluster, containerd: { ...cluster.containerd, crictlVersion } };
   }
 
   private heldVersion(addon: Addon): string | undefined {

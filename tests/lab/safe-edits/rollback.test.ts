@@ -133,7 +133,7 @@ needing("root")(`programs that fail on a cluster of two nodes under ${method}`, 
     const alarm = `{\\"action\\":\\"ACTIVATE\\",\\"alarm\\":\\"NOSPACE\\",\\"memberID\\":\\"${id}\\"}`;
     await bench.on(ADDRESS.m1, `curl -sSf ${login} -d "${alarm}" https://127.0.0.1:2379/v3/maintenance/alarm`);
     const upgrade = { "slipway:kubernetes": { version: "1.34.3" } };
-    expect(await refusedPreview(bench, upgrade)).toMatch(/it has the alarm NOSPACE.*alarm disarm/);
+    expect(await refusedPreview(bench, upgrade)).toMatch(/it has the alarm NOSPACE.*slipway etcd defragment/);
     expect((await statusOf(bench)).problems.join()).toContain("NOSPACE");
     await succeed(bench.slipway("backup", "full"));
     await succeed(bench.slipway("restore", "full", "--yes"));

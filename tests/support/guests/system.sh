@@ -5,7 +5,8 @@ mkdir -p "$1/packages"
 cd "$1"
 export PACKAGES=$PWD/packages
 export SERVED="iptables nftables ipset haproxy keepalived sudo-rs rust-coreutils network-manager firewalld
-  selinux-policy-default policycoreutils selinux-utils auditd qemu-guest-agent"
+  selinux-policy-default policycoreutils selinux-utils auditd qemu-guest-agent
+  systemd-timesyncd open-iscsi nfs-common cryptsetup dmsetup"
 
 # shellcheck disable=SC2016 # The hooks' shell expands them.
 mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
@@ -13,6 +14,7 @@ mmdebstrap --quiet --mode=root --variant=apt --skip=essential/unlink --keyring=/
   --include=openssh-server,sudo,procps,iproute2,curl,ca-certificates,e2fsprogs,netbase \
   --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
   --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq --yes --download-only install $SERVED' \
+  --customize-hook='APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get -qq --yes --download-only install chrony' \
   --customize-hook='cp "$1"/var/cache/apt/archives/*.deb "$PACKAGES"' \
   trixie root
 

@@ -25,7 +25,8 @@ export function flannelStep({ cluster, versions }: Plan, host: Host): StepSpec {
   const network = {
     Network: podSubnet,
     EnableNFTables: kubeProxy.mode === "nftables",
-    Backend: { Type: flannel.backend },
+    // Flannel takes VXLAN's 50 bytes off this for the pods.
+    Backend: { Type: flannel.backend, ...(flannel.mtu && { MTU: flannel.mtu + 50 }) },
   };
   const flags = {
     "kube-subnet-mgr": "true",

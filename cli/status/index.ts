@@ -1,20 +1,10 @@
-import { healthOf, type Health, type HostHealth } from "../core/plan/health";
-import type { OpenShiftHealth } from "../core/plan/openshift-health";
-import { openshiftHealth } from "./openshift";
-import { lookAt, withSite, type Stack, type StackOptions } from "./stack";
-
-function table(rows: readonly (readonly string[])[]): string {
-  const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 2;
-  const widths = rows[0]?.map((_, column) => width(column)) ?? [];
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("")
-        .trimEnd(),
-    )
-    .join("\n");
-}
+import { lineOf, type Finding } from "../../core/plan/finding";
+import { healthOf, verdictOf, type Health, type HostHealth } from "../../core/plan/health";
+import type { OpenShiftHealth } from "../../core/plan/openshift-health";
+import { openshiftHealth } from "../openshift";
+import { lookAt, withSite, type Look, type Stack, type StackOptions } from "../stack";
+import { table } from "../table";
+import { diagnosed } from "./diagnose";
 
 const stateOf = (node?: { readonly ready: boolean; readonly cordoned?: boolean | string }): string | undefined =>
   node && `${node.ready ? "Ready" : "NotReady"}${node.cordoned ? ",cordoned" : ""}`;
@@ -22,13 +12,18 @@ const stateOf = (node?: { readonly ready: boolean; readonly cordoned?: boolean |
 const verdict = (problems: readonly string[]): string =>
   problems.length === 0 ? "The cluster is healthy." : ["The cluster is not healthy:", ...problems].join("\n  - ");
 
+const explained = (finding: Finding): string =>
+  [lineOf(finding), ...(finding.cause ? [`Likely cause: ${finding.cause}`] : []), `Next: ${finding.next}`].join(
+    "\n      ",
+  );
+
 function hostRow({ name, address, roles, reachable, node, versions, certificates }: HostHealth): string[] {
   const firstEnd = Object.values(certificates).sort()[0]?.slice(0, 10);
   const cells = [reachable ? stateOf(node) : "away", node?.version, versions.containerd, versions.etcd, firstEnd];
   return [name, address, roles.join(","), ...cells.map((cell) => cell ?? "-")];
 }
 
-function describe({ hosts, etcd, addons, lastBackup, problems }: Health): string {
+function describe({ hosts, etcd, addons, lastBackup, findings }: Health): string {
   const members = etcd.map(({ name = "-", address, learner, healthy }) => [
     name,
     address,
@@ -46,7 +41,7 @@ function describe({ hosts, etcd, addons, lastBackup, problems }: Health): string
     ...(members.length > 0 ? [table([["ETCD MEMBER", "ADDRESS", "STATE"], ...members])] : []),
     ...(addons.length > 0 ? [table([["ADD-ON", "VERSION", "PODS READY", "OBJECTS"], ...ofAddons])] : []),
     `Last backup: ${lastBackup ?? "none"}`,
-    verdict(problems),
+    verdict(findings.map(explained)),
   ].join("\n\n");
 }
 
@@ -66,6 +61,11 @@ function describeOpenShift({ version, hosts, operators, problems }: OpenShiftHea
   ].join("\n\n");
 }
 
+export async function diagnosedHealth(stack: Stack, look: Look): Promise<Health> {
+  const health = healthOf(stack.cluster, look.inspections, Date.now());
+  return { ...health, ...verdictOf(await diagnosed(stack, look, health.findings)) };
+}
+
 export async function status(options: StackOptions & { json?: boolean }): Promise<void> {
   const show = <H extends { readonly healthy: boolean }>(health: H, inWords: (health: H) => string): void => {
     console.log(options.json ? JSON.stringify(health, undefined, 2) : inWords(health));
@@ -74,6 +74,6 @@ export async function status(options: StackOptions & { json?: boolean }): Promis
   await withSite(options, async (stack) => {
     const { cluster } = stack;
     if ("openshift" in cluster) show(await openshiftHealth(cluster, stack), describeOpenShift);
-    else show(healthOf(cluster, (await lookAt(stack as Stack)).inspections, Date.now()), describe);
+    else show(await diagnosedHealth(stack as Stack, await lookAt(stack as Stack)), describe);
   });
 }

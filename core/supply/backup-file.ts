@@ -2,13 +2,19 @@ import { createCipheriv, createDecipheriv, createHash, randomBytes, scryptSync }
 import { createReadStream, createWriteStream, statSync, truncateSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { refuse } from "../core/config";
-import { readText } from "../core/config/files";
+import { refuse } from "../config";
+import { readText } from "../config/files";
 
 /** docs/backups.md describes the format. Every later release must read it. */
 const MAGIC = "slipway-backup 1\n";
 const [SALT, NONCE, TAG, LENGTH, SUM] = [16, 12, 16, 4, 32];
 const HEAD = MAGIC.length + SALT + NONCE;
+
+export interface StackFileCopy {
+  readonly text: string;
+  /** Its secure values, each with its path below `config`. */
+  readonly secrets: readonly { readonly path: readonly string[]; readonly text: string }[];
+}
 
 export interface Contents {
   readonly clusterId: string;
@@ -16,6 +22,8 @@ export interface Contents {
   readonly created: string;
   /** What `pulumi stack export --show-secrets` printed, which holds every key. */
   readonly state: unknown;
+  /** A backup of an earlier release has none. */
+  readonly stackFile?: StackFileCopy;
 }
 
 export interface PassphraseOptions {
@@ -36,7 +44,7 @@ export function passphraseOf({ passphraseFile }: PassphraseOptions): string {
   );
 }
 
-const part = (file: string, start: number, length: number): Promise<Buffer> =>
+export const part = (file: string, start: number, length: number): Promise<Buffer> =>
   buffer(createReadStream(file, { start, end: start + length - 1 }));
 
 function keyAndNonce(passphrase: string, head: Buffer): [Buffer, Buffer] {
