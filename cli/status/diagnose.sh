@@ -1,6 +1,7 @@
 #!/bin/bash
 # diagnose.sh NODE PROGRAMS TARGETS: prints what may be the causes of a host's trouble, and changes nothing.
 # It follows units.sh, own-node.sh and pod-logs.sh.
+# shellcheck disable=SC2034 # own-node.sh reads it.
 declare -A setting=([node]=$1)
 state=/var/lib/slipway
 

@@ -32,6 +32,8 @@ function withoutBlanks(value: unknown, path: Path): unknown {
     Object.entries(value).flatMap(([name, item]) => {
       if (!isBlank(item)) return [[name, withoutBlanks(item, [...path, name])]];
       if (isHostList) return [[name, {}]];
+      // A role with no namespaces holds for the whole cluster, which a forgotten list must not come to mean.
+      if (path[0] === "access" && name === "namespaces") return [[name, []]];
       return keepsBlanks ? [[name, ""]] : [];
     }),
   );

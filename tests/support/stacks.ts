@@ -69,6 +69,7 @@ export function bareFacts(host) {
     hasNodeProxy: false,
     steps: {},
     settings: {},
+    files: {},
     etcdHasData: false,
     etcdSeed: false,
     begunSteps: [],

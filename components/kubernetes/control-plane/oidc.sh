@@ -1,6 +1,5 @@
 #!/bin/bash
 # An API server takes a new issuer with no restart, and goes on without it if that fails. So the step checks both itself.
-declare work
 declare -a on_trial
 declare -A setting content
 authentication=/etc/kubernetes/pki/authentication.yaml
@@ -13,7 +12,7 @@ check_issuer() {
   ask() { curl --silent --show-error --fail --max-time 15 "$@" "$url"; }
   said=$(if [[ -n ${setting[issuer-ca]:-} ]]; then ask --cacert <(echo "${setting[issuer-ca]}"); else ask; fi 2>&1) ||
     fail "it cannot read $url ($said). Correct $key.issuer or $key.ca."
-  said=$(tr -d ' \t\r\n\\' <<<"$said" | sed -nE 's/.*"issuer":"([^"]*)".*/\1/p')
+  said=$(tr -d '\\[:space:]' <<<"$said" | sed -nE 's/.*"issuer":"([^"]*)".*/\1/p')
   [[ $said == "${setting[issuer]}" ]] || fail "the issuer calls itself \"$said\", and its tokens would be refused. Write that in $key.issuer."
 }
 

@@ -7,7 +7,7 @@ sha256() { sha256sum | cut -c -64; }
 # hmac HEX-KEY TEXT: the key has at most 64 bytes.
 hmac() {
   local key=$1 inner='' outer='' index sum
-  while ((${#key} < 128)); do key+=00; done
+  while ((${#key} < 128)); do key+='00'; done
   for ((index = 0; index < 128; index += 2)); do
     printf -v inner '%s\\x%02x' "$inner" $((16#${key:index:2} ^ 0x36))
     printf -v outer '%s\\x%02x' "$outer" $((16#${key:index:2} ^ 0x5c))
