@@ -8,7 +8,7 @@ import { MIRROR_PORT, mirrorSettings, serveMirror } from "./mirror";
 import { Place } from "./place";
 import { isOnPath, runAttached, type Command } from "../core/supply/run";
 import { chooseSource, shellcheckFolder, toolsPath } from "./supply";
-import { registries } from "./supply/registries";
+import { ansibleFolder, registries } from "./supply/registries";
 import { stock, stockOf } from "./supply/stock";
 import { plainCluster, withLabAddons, withLabContainerd } from "./supply/versions";
 
@@ -104,7 +104,11 @@ export async function mirror({ listen }: { listen: string }): Promise<void> {
 }
 
 export async function runWithTools([program = "", ...values]: string[]): Promise<void> {
-  const folders = [await toolsPath(registries), ...(isOnPath("shellcheck") ? [] : [await shellcheckFolder()])];
+  const folders = [
+    await toolsPath(registries),
+    ...(isOnPath("shellcheck") ? [] : [await shellcheckFolder()]),
+    ...(isOnPath("ansible-inventory") ? [] : [await ansibleFolder()]),
+  ];
   const env = { ...process.env, PATH: folders.join(delimiter), SLIPWAY_SOURCES: "registries" };
   process.exitCode = await runAttached([program, ...values], env);
 }

@@ -1,16 +1,19 @@
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { documentsOf } from "../../components/applications/modules/catalog";
-import { refuse } from "../../core/config";
+import { refuse, type Settings } from "../../core/config";
 import { readText } from "../../core/config/files";
 import { isMapping } from "../../core/config/overlay";
 import { fromAnsible } from "./ansible";
-import { iniInventory, yamlInventory, type Inventory } from "./inventory";
+import { readInventory } from "./inventory";
 import { fromK0sctl } from "./k0sctl";
+import { kubeasz } from "./kubeasz";
+import { kubespray } from "./kubespray";
 import { pruned, type Converted } from "./leftovers";
 
 const USUAL_NAMES = [
   "k0sctl.yaml",
+  "k0sctl.yml",
   "hosts.yaml",
   "hosts.yml",
   "inventory.yaml",
@@ -18,51 +21,58 @@ const USUAL_NAMES = [
   "inventory.ini",
   "hosts.ini",
   "hosts",
+  "inventory",
 ];
 const FIX = "Give a kubespray or kubeasz inventory, its folder, or a k0sctl.yaml";
+const IMPORT =
+  "If its cluster is running, use slipway import. For a new one, start from slipway init --example highly-available";
+const OPENSHIFT = "Start from slipway init --example openshift";
+
+const OTHER_FORMATS: readonly (readonly [sign: RegExp, name: string, fix: string])[] = [
+  [/apiVersion"?: *["']?kubekey\./, "a KubeKey file", IMPORT],
+  [/apiVersion"?: *["']?kubeone\./, "a KubeOne file", IMPORT],
+  [/apiVersion"?: *["']?kubeadm\./, "a kubeadm configuration", IMPORT],
+  [/^baseDomain:|^kind: *["']?AgentConfig/m, "a configuration of OpenShift's installer", OPENSHIFT],
+  [/^\[OSEv3/m, "an inventory of OpenShift 3", OPENSHIFT],
+  [/^apiVersion: *["']?k0s\./m, "k0s's own configuration with no hosts", "Give the k0sctl.yaml that goes with it"],
+];
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
-/** Lays over the inventory what is in the files beside it. Gives those that Ansible Vault has locked. */
-function readVariables(inventory: Inventory, folder: string): string[] {
-  const locked: string[] = [];
-  const read = (file: string): unknown => {
-    if (!readText(file).startsWith("$ANSIBLE_VAULT")) return documentsOf(readText(file), file)[0];
-    locked.push(`all of ${file}, which is encrypted`);
-    return {};
-  };
-  if (isFile(join(folder, "config.yml")))
-    Object.assign(inventory.group("all").variables, read(join(folder, "config.yml")));
-  for (const kind of ["group_vars", "host_vars"].filter((name) => existsSync(join(folder, name)))) {
-    for (const path of readdirSync(join(folder, kind), { recursive: true, encoding: "utf8" }).sort()) {
-      const [file, owner] = [join(folder, kind, path), (path.split(sep)[0] ?? "").replace(/\.ya?ml$/, "")];
-      const variables = kind === "group_vars" ? inventory.group(owner).variables : inventory.hosts.get(owner);
-      if (variables && isFile(file)) Object.assign(variables, read(file));
-    }
-  }
-  return locked;
-}
-
-function read(file: string): Converted {
+async function read(file: string): Promise<Converted> {
+  if (statSync(file).size > 1e6) refuse(file, "it is larger than 1 MB", FIX);
   const text = readText(file);
-  const documents = /^\s*\[[\w :-]+\]\s*(#.*)?$/m.test(text) ? undefined : documentsOf(text, file);
-  const k0s = documents?.find((each) => isMapping(each) && String(each.apiVersion).startsWith("k0sctl."));
-  if (k0s) {
-    const converted = fromK0sctl(k0s);
-    return {
-      ...converted,
-      left: [...converted.left, ...(documents?.length === 1 ? [] : ["the file's other documents"])],
-    };
+  if (text.includes("\0")) refuse(file, "it is not UTF-8 text", "Save it as UTF-8");
+  if (text.startsWith("$ANSIBLE_VAULT"))
+    refuse(file, "it is encrypted", "Give a copy that ansible-vault decrypt has opened");
+  if (/apiVersion"?: *["']?k0sctl\./.test(text)) {
+    const documents = documentsOf(text, file).filter(isMapping);
+    const cluster = documents.find(({ apiVersion }) => String(apiVersion).startsWith("k0sctl."));
+    if (cluster)
+      return fromK0sctl(
+        cluster,
+        documents.filter((each) => each !== cluster),
+      );
   }
-  const inventory = documents ? yamlInventory(documents[0]) : iniInventory(text);
-  if (inventory.hosts.size === 0) refuse("--from", `${file} lists no host`, FIX);
-  const locked = readVariables(inventory, dirname(file));
-  const converted = fromAnsible(inventory);
-  return { ...converted, left: [...converted.left, ...locked] };
+  const [, name, fix = ""] = OTHER_FORMATS.find(([sign]) => sign.test(text)) ?? [];
+  if (name !== undefined) refuse(file, `it is ${name}, which is not converted`, fix);
+
+  const inventory = await readInventory(file);
+  const variables = [...inventory.hosts.values()].flatMap(Object.keys);
+  const tool = inventory.groups.has("kube_master") || variables.includes("CLUSTER_NETWORK") ? kubeasz : kubespray;
+  const groups = Object.values(tool.roles).flat();
+  if (!groups.some((group) => inventory.groups.get(group)?.length))
+    refuse(file, `it has no host in any of the groups ${groups.join(", ")}`, FIX);
+  const extra = join(dirname(file), "config.yml");
+  const over: unknown = tool === kubeasz && isFile(extra) ? documentsOf(readText(extra), extra)[0] : {};
+  return fromAnsible(tool, inventory, (over ?? {}) as Settings);
 }
 
-export function convert(path: string): Converted {
-  const file = [path, ...USUAL_NAMES.map((name) => join(path, name))].find((each) => existsSync(each) && isFile(each));
-  const converted = read(file ?? refuse("--from", `there is no inventory at ${path}`, FIX));
-  return { ...converted, config: pruned(converted.config) ?? {} };
+export async function convert(path: string): Promise<Converted> {
+  const [file, ...others] = (isFile(path) ? [path] : USUAL_NAMES.map((name) => join(path, name))).filter(isFile);
+  const { tool, config, left } = await read(file ?? refuse("--from", `there is no inventory at ${path}`, FIX));
+  const unread = others.map(
+    (other) => `Only ${file} was read, and not ${other}. Name that with --from if it is the one.`,
+  );
+  return { tool, config: pruned(config) ?? {}, left: [...unread, ...left] };
 }

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Document, visit } from "yaml";
+import { Document, isScalar, visit } from "yaml";
 import { Refusal, checkStackFile, refuse, refuseIfAny } from "../../core/config";
 import { readText } from "../../core/config/files";
 import { convert } from "./convert";
@@ -34,7 +34,7 @@ function exampleFiles(given: string): Files {
 
 function stackText(config: object): string {
   const document = new Document(JSON.parse(JSON.stringify({ config })), { version: "1.1" });
-  visit(document, { Seq: (_, list) => void (list.flow = true) });
+  visit(document, { Seq: (_, list) => void (list.flow = list.items.every(isScalar)) });
   return SCHEMA_LINE + document.toString({ directives: false, flowCollectionPadding: false });
 }
 
@@ -48,8 +48,8 @@ function withStartScript(): string {
   return `${JSON.stringify({ ...manifest, scripts: { start: "slipway start", ...manifest.scripts } }, undefined, 2)}\n`;
 }
 
-export function init({ example, from }: { example?: string; from?: string }): void {
-  const converted = from === undefined ? undefined : convert(from);
+export async function init({ example, from }: { example?: string; from?: string }): Promise<void> {
+  const converted = from === undefined ? undefined : await convert(from);
   const isProject = existsSync("Pulumi.yaml") && /^name: *slipway\s*$/m.test(readText("Pulumi.yaml"));
   const lab = SCHEMA_LINE + readFileSync(join(ROOT, "Pulumi.dev.yaml"), "utf8").replace(/.*\n/, "");
   const files: Files = {
@@ -74,10 +74,11 @@ export function init({ example, from }: { example?: string; from?: string }): vo
   }
 
   if (converted) {
-    console.log(
-      `\nThis describes a new cluster on clean hosts: Slipway does not take over one that ${converted.tool} has built.`,
-    );
-    if (converted.left.length > 0) console.log(["Not carried over:", ...converted.left].join("\n  - "));
+    const orImport =
+      converted.tool === "kubespray" ? " To take over the one that is running, use slipway import instead." : "";
+    console.log(`\nThis describes a new cluster like ${converted.tool}'s, on clean hosts.${orImport}`);
+    if (converted.left.length > 0)
+      console.log(["What is not carried over, or will differ:", ...converted.left].join("\n  - "));
     try {
       checkStackFile(STACK_FILE);
     } catch (error) {

@@ -1,72 +1,113 @@
-/** Reads an Ansible inventory, in INI or YAML. */
-import { isMapping } from "../../core/config/overlay";
-import { refuse } from "../../core/config";
+/** An inventory as Ansible itself reads it. */
+import { cpSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { messageOf, refuse, type Settings } from "../../core/config";
+import { readText } from "../../core/config/files";
 import { MOST_HOSTS } from "../../core/config/schema";
+import { isOnPath, run } from "../../core/supply/run";
+import { withPrivateFolder } from "../scratch";
 
-type Variables = Record<string, unknown>;
-
-export class Inventory {
-  readonly hosts = new Map<string, Variables>();
-  readonly groups = new Map<string, { hosts: string[]; children: string[]; variables: Variables }>();
-
-  group(name: string): { hosts: string[]; children: string[]; variables: Variables } {
-    const key = name.toLowerCase().replaceAll("-", "_");
-    const group = this.groups.get(key) ?? { hosts: [], children: [], variables: {} };
-    this.groups.set(key, group);
-    return group;
-  }
-
-  /** With those of its children. */
-  membersOf(...names: string[]): string[] {
-    const groups = new Set(names.map((name) => this.group(name)));
-    for (const { children } of groups) for (const child of children) groups.add(this.group(child));
-    return [...groups].flatMap(({ hosts }) => hosts);
-  }
-
-  /** A pattern such as `node[01:03]` stands for several. */
-  add(group: string, pattern: string, variables: Variables): void {
-    const [range = "", first = "", last = ""] = /\[(\d+):(\d+)\]/.exec(pattern) ?? [];
-    const length = range ? Number(last) - Number(first) + 1 : 1;
-    if (length > MOST_HOSTS) refuse(pattern, `it stands for ${length} hosts`, `A stack holds at most ${MOST_HOSTS}`);
-    for (let index = 0; index < length; index++) {
-      const name = range ? pattern.replace(range, String(Number(first) + index).padStart(first.length, "0")) : pattern;
-      this.hosts.set(name, { ...this.hosts.get(name), ...variables });
-      this.group(group).hosts.push(name);
-    }
-  }
+export interface Inventory {
+  /** Each with all of its variables, those of its groups included. */
+  readonly hosts: ReadonlyMap<string, Settings>;
+  /** Each with all of its hosts, those of its children included. */
+  readonly groups: ReadonlyMap<string, readonly string[]>;
+  /** The files that Ansible Vault has locked. */
+  readonly locked: readonly string[];
 }
 
-function assignments(line: string): Variables {
-  const pairs = line.matchAll(/(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*))|#.*/g);
-  return Object.fromEntries(
-    [...pairs].flatMap(([, key, ...forms]) => (key ? [[key, forms.find((form) => form !== undefined)]] : [])),
+type Listing = Record<string, { hosts?: string[]; children?: string[]; hostvars?: Record<string, Settings> }>;
+
+/** kubespray makes these groups from others as it starts, so their `group_vars` hold although no inventory lists them. */
+const DERIVED_GROUPS = {
+  kube_control_plane: ["kube-master"],
+  kube_node: ["kube-node"],
+  k8s_cluster: ["kube_control_plane", "kube-master", "kube_node", "kube-node", "calico_rr", "calico-rr"],
+};
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/** Ansible gets a copy, so that it meets no vault, and no plugin that lies beside the inventory. Gives the vaults. */
+function copyVariables(from: string, to: string): string[] {
+  const folders = ["group_vars", "host_vars"].filter((name) =>
+    statSync(join(from, name), { throwIfNoEntry: false })?.isDirectory(),
   );
+  for (const name of folders) cpSync(join(from, name), join(to, name), { recursive: true, dereference: true });
+  const paths = folders.flatMap((name) =>
+    readdirSync(join(to, name), { recursive: true, encoding: "utf8" }).map((path) => join(name, path)),
+  );
+  const locked = paths.filter(
+    (path) => isFile(join(to, path)) && readText(join(to, path)).startsWith("$ANSIBLE_VAULT"),
+  );
+  for (const path of locked) writeFileSync(join(to, path), "");
+  return locked.map((path) => join(from, path));
 }
 
-export function iniInventory(text: string): Inventory {
-  const inventory = new Inventory();
-  let [group, kind] = ["all", ""];
-  for (const line of text
-    .split(/[\r\n]+/)
-    .map((each) => each.trim())
-    .filter((each) => /^[^#;]/.test(each))) {
-    const [heading, first = ""] = [/^\[\s*([\w-]+)(?::(\w+))?\s*\]/.exec(line), line.split(/\s/)[0]];
-    if (heading) [group = "", kind = ""] = heading.slice(1);
-    else if (kind === "vars") Object.assign(inventory.group(group).variables, assignments(line));
-    else if (kind === "children") inventory.group(group).children.push(first);
-    else inventory.add(group, first, assignments(line.slice(first.length)));
-  }
-  return inventory;
+async function list(file: string, folder: string, sources: readonly string[]): Promise<Omit<Inventory, "locked">> {
+  const env = {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("ANSIBLE_"))),
+    // With no configuration of the user's and only these two readers, it runs no script and has no vault password.
+    ...{ ANSIBLE_CONFIG: join(folder, "empty.cfg"), ANSIBLE_HOME: folder, ANSIBLE_INVENTORY_ENABLED: "yaml,ini" },
+    ...{
+      ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: "true",
+      ANSIBLE_NOCOLOR: "true",
+      LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+    },
+  };
+  const words = sources.flatMap((source) => ["--inventory", source]);
+  const said = await run(["ansible-inventory", "--list", ...words], { cwd: folder, env }).catch((error: unknown) => {
+    const lines =
+      messageOf(error)
+        .replaceAll(`${folder}/`, "")
+        .match(/^(\[(ERROR|WARNING)\]|ERROR!|Origin).*/gm) ?? [];
+    return refuse(
+      file,
+      `Ansible cannot read it or its variables (${lines.join(" ")})`,
+      "Correct that. An inventory script must be saved as a file first, with ansible-inventory --list --yaml",
+    );
+  });
+  const { _meta, ...groups } = JSON.parse(
+    said,
+    (_, value: { __ansible_unsafe?: string } | null) => value?.__ansible_unsafe ?? value,
+  ) as Listing;
+  const membersOf = (name: string): string[] => [
+    ...(groups[name]?.hosts ?? []),
+    ...(groups[name]?.children ?? []).flatMap(membersOf),
+  ];
+  return {
+    hosts: new Map(membersOf("all").map((name) => [name, _meta?.hostvars?.[name] ?? {}])),
+    groups: new Map(Object.keys(groups).map((name) => [name, [...new Set(membersOf(name))]])),
+  };
 }
 
-export function yamlInventory(groups: unknown, inventory = new Inventory()): Inventory {
-  const entriesOf = (value: unknown): [string, Variables][] =>
-    Object.entries(isMapping(value) ? value : {}).map(([key, item]) => [key, isMapping(item) ? item : {}]);
-  for (const [name, { hosts, children, vars }] of entriesOf(groups)) {
-    for (const [host, variables] of entriesOf(hosts)) inventory.add(name, host, variables);
-    Object.assign(inventory.group(name).variables, vars);
-    inventory.group(name).children.push(...entriesOf(children).map(([child]) => child));
-    yamlInventory(children, inventory);
+/** Ansible would spell such a range out for minutes. */
+function refuseLongRanges(text: string): void {
+  for (const [range, first, last] of text.matchAll(/\[(\d*):(\d+)\]/g)) {
+    if (Number(last) - Number(first) >= MOST_HOSTS)
+      refuse(range, "it stands for too many hosts", `A stack holds at most ${MOST_HOSTS}`);
   }
-  return inventory;
+}
+
+export function readInventory(file: string): Promise<Inventory> {
+  if (!isOnPath("ansible-inventory"))
+    refuse("ansible-inventory", "it is not on PATH", "Run this where you run Ansible, or install ansible-core");
+  return withPrivateFolder(tmpdir(), async (folder) => {
+    const [own, text] = [join("site", basename(file)), readText(file)];
+    refuseLongRanges(text);
+    mkdirSync(join(folder, "site"));
+    writeFileSync(join(folder, "empty.cfg"), "");
+    writeFileSync(join(folder, own), text);
+    const locked = copyVariables(dirname(file), join(folder, "site"));
+    const plain = await list(file, folder, [own]);
+    const derived = Object.entries(DERIVED_GROUPS).flatMap(([name, sources]) => {
+      const more = sources
+        .flatMap((source) => plain.groups.get(source) ?? [])
+        .filter((host) => !plain.groups.get(name)?.includes(host));
+      return more.length > 0 ? [[name, { hosts: Object.fromEntries(more.map((host) => [host, null])) }] as const] : [];
+    });
+    if (derived.length === 0) return { ...plain, locked };
+    writeFileSync(join(folder, "derived.json"), JSON.stringify(Object.fromEntries(derived)));
+    return { ...(await list(file, folder, [own, "derived.json"])), locked };
+  });
 }

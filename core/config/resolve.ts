@@ -9,7 +9,7 @@ import { resolveMachines } from "./machines";
 import { resolveOpenShift } from "./openshift";
 import { openshiftProblems } from "./openshift-rules";
 import type { Parsed } from "./parse";
-import { keyProblem, type Problem } from "./problems";
+import { keyProblem, type IsBroken, type Problem } from "./problems";
 import { crossFieldProblems } from "./rules";
 import { backupSchema } from "./backup-schema";
 import { releaseOf } from "./upstream";
@@ -127,6 +127,9 @@ export function resolveCluster(parsed: Parsed): { cluster: AnyCluster; problems:
   const typed = withUpstreamTypes(keys);
   const read = { ...parsed, keys: typed.keys };
   const cluster = kubernetesOf(read, siteOf(read, problems, missing), missing);
-  problems.push(...typed.problems, ...crossFieldProblems(cluster, isBroken), ...applicationProblems(cluster, parsed));
+  // A host with no address has been set aside, like one with a bad name.
+  const lacksHosts = Object.values(keys.hosts).some(({ address }) => address === undefined);
+  const isUnknown: IsBroken = (key) => isBroken(key) || (key === "hosts" && lacksHosts);
+  problems.push(...typed.problems, ...crossFieldProblems(cluster, isUnknown), ...applicationProblems(cluster, parsed));
   return { cluster, problems };
 }

@@ -27,11 +27,26 @@ const KUBERNETES_PLUGIN: GoBuild = {
   renames: ["kubernetes", "pulumi-resource-kubernetes"],
 };
 
-export async function conda(version: string, ...names: [string, ...string[]]): Promise<string> {
+/** Most are Go programs, which need none of the packages that they name. */
+export const conda = (version: string, ...names: [string, ...string[]]): Promise<string> =>
+  fromCondaForge(version, names, ["--no-deps"]);
+
+export const ansibleFolder = (): Promise<string> => fromCondaForge("2.20.3", ["ansible-core"], []);
+
+async function fromCondaForge(version: string, names: readonly string[], more: readonly string[]): Promise<string> {
   const make = async (target: string): Promise<void> => {
     needProgram("micromamba", "to take programs from conda-forge");
-    const options = ["--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"];
-    await run(["micromamba", "create", ...options, "--prefix", target, ...names.map((name) => `${name}=${version}`)]);
+    const options = ["--yes", "--quiet", ...more, "--override-channels", "--channel", "conda-forge"];
+    await run([
+      "micromamba",
+      "create",
+      ...options,
+      "--prefix",
+      target,
+      "--relocate-prefix",
+      folder,
+      ...names.map((name) => `${name}=${version}`),
+    ]);
   };
   const folder = join(CACHE, "registries", `${names[0]}-${version}`);
   return join(await cached(folder, make, `Taking ${names[0]} ${version} from conda-forge`), "bin");
