@@ -22,6 +22,16 @@ program
   .option("--from <path>", "also convert a kubespray or kubeasz inventory, or a k0sctl.yaml, to Pulumi.prod.yaml")
   .action((options) => load("init").init(options));
 program
+  .command("import <address>")
+  .description("read a running cluster that kubeadm built, from one of its control planes, and write its stack file")
+  .option("--user <name>", "the account on every host, if not root")
+  .option("--port <number>", "the port of SSH, if not 22")
+  .option("--key <file>", "the private key; passwords go in SLIPWAY_SSH_PASSWORD and SLIPWAY_SUDO_PASSWORD")
+  .option("--jump <host>", "a jump host, as USER@HOST:PORT")
+  .option("--pod-subnet <range>", "the pods' range, if kubeadm was not given it")
+  .option("-s, --stack <name>", "the stack to make", "prod")
+  .action((address, options) => load("import").importCluster(address, options));
+program
   .command("schema")
   .description("print the JSON Schema of a stack file, for editors")
   .action(() => console.log(JSON.stringify(load("schema").jsonSchema(), undefined, 2)));

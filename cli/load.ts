@@ -1,6 +1,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- Each command loads only its own code, so that all start fast. */
 const MODULES = {
   init: () => require("./init") as typeof import("./init"),
+  import: () => require("./import") as typeof import("./import"),
   schema: () => require("../core/config/json-schema") as typeof import("../core/config/json-schema"),
   check: () => require("./check") as typeof import("./check"),
   encrypt: () => require("./encrypt") as typeof import("./encrypt"),

@@ -17,7 +17,7 @@ import { trustSteps } from "../components/applications/registry/trust";
 import type { Prerequisite } from "../components/hosts";
 import { whenDone } from "../components/hosts/guard";
 import type { RetainedSecrets } from "../components/operations";
-import { nodesOf, withRole, type Host } from "../core/config";
+import { isControlPlaneOrEtcd, nodesOf, withRole, type Host } from "../core/config";
 import { directEndpoint, publicEndpoint } from "../core/config/endpoint";
 import { waitsForUpgrade, type ClusterRecord, type Plan } from "../core/plan";
 import { imagesFor } from "../core/supply/bundle/contents";
@@ -69,6 +69,9 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   // 9. Install packages and fetch downloads on every host, which restarts nothing.
   const imagesOf = (host: Host): Image[] => imagesToLoad(plan, host, applications);
   const runtime = new HostRuntime(name, { hosts, after: [operations.begun], imagesOf }, opts);
+  // A cluster that kubeadm built has its control planes and etcd members taken over here, and its workers in step 13.
+  const [early, workers] = [true, false].map((wanted) => cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) === wanted)) as [Host[], Host[]];
+  if (cluster.takeOver) runtime.holdFor(early, (after) => operations.takeOver("control-planes", early, after));
 
   // 10. Bring up etcd, and then the control planes with what they run on.
   const etcd = new EtcdCluster(name, { hosts, runtime }, opts);
@@ -87,6 +90,7 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const network = Network ? new Network(name, { hosts, registered }, opts).applied : registered;
 
   // 13. Make each host a node: the new ones at once, and those in service wave by wave.
+  if (cluster.takeOver) runtime.holdFor(workers, (after) => operations.takeOver("workers", workers, [...after, network]));
   const registry = registryOf(name, applications, opts);
   const after = (host: Host): Prerequisite[] => [
     ...runtime.prepared(host),

@@ -185,9 +185,11 @@ export async function survey(
   const checked = checkedRoutes({ cluster, absent }, machines?.declare().ready, found.routes, (host, inspection) =>
     hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
   );
+  // Hosts refuse a destroy in the middle of a takeover, and Pulumi must then not have deleted the identity that they know.
+  const sourcesOf = (host: string): pulumi.Output<unknown>[] => [...(context.sourcesOf?.(host) ?? []), ...(cluster.takeOver ? [identity.snapshotKey] : [])];
   const hosts = new Hosts(
     name,
-    { plan, steps, routes: found.routes, machines: checked, sourcesOf: context.sourcesOf },
+    { plan, steps, routes: found.routes, machines: checked, sourcesOf },
     opts,
   );
   return {

@@ -22,7 +22,8 @@ export interface Tool {
   clusterOf(source: Source, inventory: Inventory): Omit<Converted, "tool">;
 }
 
-function hop(jump: string): Settings {
+/** Reads USER@HOST:PORT. */
+export function hop(jump: string): Settings {
   const [, user, address, port] = /^(?:(.+)@)?([^:]+)(?::(\d+))?$/.exec(jump) ?? [];
   return { address, user, port };
 }

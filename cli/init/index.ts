@@ -32,7 +32,7 @@ function exampleFiles(given: string): Files {
   };
 }
 
-function stackText(config: object): string {
+export function stackText(config: object): string {
   const document = new Document(JSON.parse(JSON.stringify({ config })), { version: "1.1" });
   visit(document, { Seq: (_, list) => void (list.flow = list.items.every(isScalar)) });
   return SCHEMA_LINE + document.toString({ directives: false, flowCollectionPadding: false });

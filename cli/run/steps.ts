@@ -27,6 +27,8 @@ const DOING: Readonly<Record<string, string>> = {
   ...Object.fromEntries(ADDONS.map((addon) => [stepNameOf(addon), `setting up ${addon.title}`])),
   prologue: "preparing etcd for the change",
   rotation: "rotating the CAs",
+  "takeover-of-control-planes": "taking over the control planes and etcd",
+  "takeover-of-workers": "taking over the workers",
   upgrade: "upgrading the nodes",
   retirement: "retiring nodes, roles and add-ons",
   "state-copy": "copying the state to the S3 store",

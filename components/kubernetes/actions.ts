@@ -2,9 +2,10 @@
 import { isControlPlaneOrEtcd, nodesOf, withRole, type Host } from "../../core/config";
 import { addonsOf, type VersionedAddon } from "../../core/config/addons";
 import { calico } from "../../core/config/addons/calico";
-import { orderFor, type Plan } from "../../core/plan";
+import { factsOf, orderFor, type Plan } from "../../core/plan";
 import { withoutRepeats, type Action, type RunPlan } from "../../core/plan/actions";
 import { ROTATION, drainActions, prologueActions, retirementActions } from "../../core/plan/operation-actions";
+import { takeoverActions } from "../../core/plan/takeover";
 import { apiDuring } from "../../core/plan/outage";
 import { IDLE_DELETES, notesOnDeletes, repairsOf } from "../hosts/actions";
 import type { ClusterSteps, Step, StepName } from "../hosts/step";
@@ -20,13 +21,11 @@ type Stage = Promise<Action[]>;
 const LEASES = "A kube-controller-manager or kube-scheduler whose API server is away for 10 s restarts by itself.";
 const PASSES = "A rotation has three passes, so each of these programs restarts up to three times.";
 
-function installOf({ inspections, isBootstrapped, cluster }: Plan, { name: host, roles }: Host): Action {
+function installOf({ inspections, isBootstrapped, cluster }: Plan, { name: host, roles }: Host): Action[] {
+  if (factsOf(inspections, host)?.kubeadm) return [];
   const isLab = inspections.get(host)?.state === "absent" && cluster.machines.provider === "lab";
-  return {
-    action: "install",
-    host,
-    reason: `${isBootstrapped ? "joins " : ""}as ${roles.join(", ")}${isLab ? ", on a new lab machine" : ""}`,
-  };
+  const reason = `${isBootstrapped ? "joins " : ""}as ${roles.join(", ")}${isLab ? ", on a new lab machine" : ""}`;
+  return [{ action: "install", host, reason }];
 }
 
 /** Gives each stage's actions, and keeps the names of the steps' resources, by which those that Pulumi deletes are known. */
@@ -76,7 +75,7 @@ class StageActions {
     const { plan, steps } = this;
     return this.inWaves(nodesOf(plan.cluster), "kubelet", async (host) => {
       this.resources.add(`${host.name}-node`).add(`${host.name}-images`);
-      if (isNew(plan, host)) return [installOf(plan, host)];
+      if (isNew(plan, host)) return installOf(plan, host);
       const own = await Promise.all(steps.ofNode(host).map((step) => stepActions(plan, host, step)));
       return [...own.flat(), ...["images", "registry"].flatMap((step) => repairsOf(plan, host, step))];
     });
@@ -117,7 +116,8 @@ export async function kubernetesActions(
     of.rollOut(cluster.hosts, "prepare").then((actions) => actions.map((each) => ({ ...each, wave: 0 }))),
     cluster.hosts
       .filter((host) => isNew(plan, host) && isControlPlaneOrEtcd(host))
-      .map((host) => installOf(plan, host)),
+      .flatMap((host) => installOf(plan, host)),
+    takeoverActions(plan),
     of.rollOut(
       cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) && hasHostStep(plan, host)),
       "host",

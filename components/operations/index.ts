@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { withRole } from "../../core/config";
+import { withRole, type Host } from "../../core/config";
 import type { Route } from "../../core/inspect/login";
 import type { Operation, Waves } from "../../core/steps/operation";
 import type { Hosts, Prerequisite } from "../hosts";
@@ -7,6 +7,7 @@ import { guardCommand } from "../hosts/guard";
 import { operationCommand } from "../hosts/operation-command";
 import type { ControlPlane } from "../kubernetes/control-plane";
 import type { HostRuntime } from "../kubernetes/runtime";
+import { takeoverCalls } from "../kubernetes/takeover/calls";
 import type { PkiAuthority } from "../pki";
 import type { KeptKeys } from "../pki/keys";
 import { etcdCalls, retirementCalls, upgradeCalls } from "./calls";
@@ -61,6 +62,12 @@ export class Operations extends pulumi.ComponentResource {
       routes: Object.fromEntries(routes),
     }) as pulumi.Output<RetainedSecrets>;
     this.registerOutputs();
+  }
+
+  /** Takes those of these hosts over that are still kubeadm's. */
+  takeOver(name: string, hosts: readonly Host[], after: readonly Prerequisite[]): pulumi.Resource {
+    const { waves, summary } = takeoverCalls(this.args.hosts, hosts);
+    return this.declare(`takeover-of-${name}`, waves, summary, after);
   }
 
   /** Drains each node that is behind, and replaces its containerd and kubelet. */

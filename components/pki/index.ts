@@ -1,3 +1,4 @@
+import { createPublicKey } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { PrivateKey } from "@pulumi/tls";
 import type { AuthorityName, Cluster, KeyPair } from "../../core/config";
@@ -18,13 +19,13 @@ export class PkiAuthority extends pulumi.ComponentResource {
   readonly keys: Keys;
   /** What a later rotation must know of this generation. */
   readonly kept: pulumi.Output<KeptKeys>;
-  readonly serviceAccountKey: PrivateKey;
+  readonly serviceAccountKey: Pick<PrivateKey, "privateKeyPem" | "publicKeyPem">;
   private readonly generation: number;
   private readonly madeKeys = new Map<AuthorityName, pulumi.Output<string>>();
 
   constructor(prefix: string, { cluster }: PkiAuthorityArgs, opts?: pulumi.ComponentResourceOptions) {
     super("slipway:index:PkiAuthority", prefix, {}, opts);
-    const { generation, validityHours } = cluster.pki;
+    const { generation, validityHours, serviceAccountKey } = cluster.pki;
     // A leaf on a host lasts as long as its CA, so that a cluster keeps working with no run. People carry the admin's around.
     const hoursOf = (leaf: string): number => validityHours ?? (leaf === "admin" ? YEAR_HOURS : AUTHORITY_HOURS);
     this.generation = generation;
@@ -37,7 +38,7 @@ export class PkiAuthority extends pulumi.ComponentResource {
       return pulumi.secret(newAuthority(`${prefix}-${commonName}`, commonName, this, key));
     };
     const authorities = { ca: authority("ca"), etcdCa: authority("etcdCa"), frontProxyCa: authority("frontProxyCa") };
-    this.serviceAccountKey = newKey(`${prefix}-service-accounts`, this);
+    this.serviceAccountKey = serviceAccountKey === undefined ? newKey(`${prefix}-service-accounts`, this) : { privateKeyPem: pulumi.secret(serviceAccountKey), publicKeyPem: pulumi.output(createPublicKey(serviceAccountKey).export({ type: "spki", format: "pem" }).toString()) };
     const leaves = Object.fromEntries(
       [...leavesOf(cluster)].map(([name, leaf]) => [
         name,

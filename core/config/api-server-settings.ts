@@ -29,6 +29,13 @@ export function auditPolicy(directory: string): is.Value<Settings> {
   return z.preprocess(asText, fromText).transform((json) => (json.startsWith("{") ? JSON.parse(json) : {}) as Settings);
 }
 
+export function encryptionConfig(directory: string): is.Value<string> {
+  return textOrFile(directory, "Give an EncryptionConfiguration's text, or the path of a file that holds it", /\n|^\s*\{/, (text) => {
+    z.object({ resources: z.array(z.unknown()).min(1) }).parse(parse(text));
+    return text.replaceAll("\r\n", "\n");
+  });
+}
+
 const level = is.oneOf(["privileged", "baseline", "restricted"]).optional();
 
 export const admissionConfig = section({

@@ -204,6 +204,8 @@ export interface Kubernetes {
     readonly eventTtl: string;
     readonly audit: Audit;
     readonly admissionConfig: AdmissionConfig;
+    /** In place of Slipway's own. */
+    readonly encryptionConfig?: string;
     readonly oidc?: OidcIssuer;
     readonly extraSans: readonly string[];
     readonly extraArgs: Flags;
@@ -294,6 +296,8 @@ export interface Site {
 /** A stack file after validation: defaults filled in, groups spelled out, hosts sorted by name. */
 export interface Cluster extends Site, Applications {
   readonly kubernetes: Kubernetes;
+  /** Whether hosts that kubeadm has set up may be taken over. */
+  readonly takeOver: boolean;
   readonly addons: AddonSettings;
   readonly access: Readonly<Record<"users" | "groups", Readonly<Record<string, readonly Grant[]>>>>;
   readonly etcd: {
@@ -315,6 +319,7 @@ export interface Cluster extends Site, Applications {
   readonly pki: Readonly<Partial<Record<AuthorityName, KeyPair>>> & {
     readonly generation: number;
     readonly validityHours?: number;
+    readonly serviceAccountKey?: string;
   };
   readonly upgrade: {
     readonly maxUnavailable: string;

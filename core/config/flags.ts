@@ -89,7 +89,7 @@ const TAKEN: Readonly<Record<string, string>> = {
   "advertise-address": MANAGED,
   "client-ca-file": MANAGED,
   "etcd-prefix": MANAGED,
-  "encryption-provider-config": MANAGED,
+  "encryption-provider-config": use("kubernetes.apiServer.encryptionConfig"),
   "enable-bootstrap-token-auth": MANAGED,
   help: ENDS,
   "write-config-to": ENDS,

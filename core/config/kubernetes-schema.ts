@@ -1,5 +1,5 @@
 /** The keys of `slipway:kubernetes`. */
-import { admissionConfig, auditPolicy, oidcSchema } from "./api-server-settings";
+import { admissionConfig, auditPolicy, encryptionConfig, oidcSchema } from "./api-server-settings";
 import { extraArgs } from "./extra-args";
 import { anyMapping, named, section } from "./sections";
 import * as is from "./values";
@@ -42,6 +42,7 @@ export function kubernetesSchema(directory: string) {
         policy: auditPolicy(directory).optional(),
       }).prefault({}),
       admissionConfig,
+      encryptionConfig: encryptionConfig(directory).optional(),
       oidc: oidcSchema(directory).optional(),
       extraSans: is.list(is.sanName).default([]),
       extraArgs,

@@ -21,6 +21,8 @@ const CREDENTIALS: readonly (readonly [key: string, telltale: RegExp])[] = [
   ["downloads.proxy", /@/],
   ["etcd.external.key", /-----BEGIN/],
   ["etcd.backup.s3.secretAccessKey", ALWAYS],
+  ["pki.serviceAccountKey", /-----BEGIN/],
+  ["kubernetes.apiServer.encryptionConfig", /secret/],
   ["pki.*.key", /-----BEGIN/],
   ["openshift.pullSecret", /^\s*\{/],
   ["openshift.identity.htpasswd", /:/],

@@ -109,7 +109,7 @@ export function stackSchema(directory: string) {
     infra: infraSchema.optional(),
     ...applicationSchemas(directory),
     etcd: section({
-      version: is.version("3.6.17", ">=3.6.0 <3.8.0", "etcd 3.6 and 3.7").optional(),
+      version: is.version("3.6.17", ">=3.5.10 <3.8.0", "etcd 3.5.10 to 3.7").optional(),
       user: is.matching(/^[a-z_][a-z\d_-]{0,30}$/, "Use an account's name, as in etcd").optional(),
       external: section({ endpoints: is.list(is.url(["https"])).optional(), ca, ...pair }).optional(),
       extraArgs,
@@ -149,6 +149,7 @@ export function stackSchema(directory: string) {
       ca: section(pair).optional(),
       etcdCa: section(pair).optional(),
       frontProxyCa: section(pair).optional(),
+      serviceAccountKey: privateKey(directory).optional(),
       generation: is.whole(1, 10000).default(1),
       validityHours: is.whole(1, 87600).optional(),
     }).prefault({}),
@@ -159,6 +160,7 @@ export function stackSchema(directory: string) {
       drainTimeout: is.matching(/^(?=.*[1-9])(\d+[hms])+$/, "Use a time above zero, as in 90s or 5m").default("5m"),
       deleteUnmanagedPods: is.yesOrNo.default(false),
     }).prefault({}),
+    takeOver: is.yesOrNo.default(false),
     protect: is.yesOrNo.default(false),
     allowRemoval: is.list(is.scalar("Use one host's name per item, as in worker-3", is.asDnsName)).default([]),
   });

@@ -16,6 +16,8 @@ const SECRET_NAMES = new Set([
   "clientSecret",
   "kubeconfig",
   "secretAccessKey",
+  "serviceAccountKey",
+  "encryptionConfig",
 ]);
 const USERS_OWN_KEYS = new Set([
   "labels",

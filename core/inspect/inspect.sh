@@ -89,6 +89,22 @@ tenants() {
   fi
 }
 
+body_of() { sed -n '/-----BEGIN/,/-----END/{//!p;/END/q}' "$1" | tr -d '\r\n'; }
+
+# A takeover that is under way has moved kubeadm's manifests aside, and a host goes back to them if it does not end.
+kubeadm_cluster() {
+  local ca=/etc/kubernetes/pki/ca.crt manifests=({"$state/replaced",}/etc/kubernetes/manifests)
+  [[ -e $state/taking-over ]] && fact taking-over
+  [[ -e /var/lib/kubelet/kubeadm-flags.env || -e /etc/etcd.env ]] || return
+  [[ -e /var/lib/kubelet/kubeadm-flags.env ]] || ca=$(sed -n 's/^ETCD_PEER_TRUSTED_CA_FILE=//p' /etc/etcd.env)
+  fact kubeadm "$(body_of "$ca")"
+  kubelet --version | facts kubeadm-kubelet
+  { sed -n 's/^ *image: .*:v\?//p' "${manifests[@]/%//etcd.yaml}" || true; [[ ! -e /etc/etcd.env ]] || etcd --version; } | head -n 1 | facts kubeadm-etcd
+  [[ -e ${manifests[0]}/kube-apiserver.yaml || -e ${manifests[1]}/kube-apiserver.yaml ]] || return
+  fact kubeadm-control-plane "$(body_of /etc/kubernetes/pki/sa.pub)"
+  kube --kubeconfig /etc/kubernetes/admin.conf get nodes -o name | sed 's|.*/||' | facts kubeadm-node
+}
+
 # These report on the step in `name`. One stat and two systemctl calls serve all steps, since a process each would take seconds.
 drift() { fact drift "$name" "$*"; }
 
@@ -277,6 +293,7 @@ fact time "$(date +%s.%N)"
   system
   network
   tenants
+  kubeadm_cluster
   ((${#masters[@]} == 0)) || bastion
   if [[ -e $state/owner ]]; then
     membership

@@ -6,6 +6,7 @@ import type {
   ClusterNode,
   Facts,
   FileFacts,
+  KubeadmFacts,
   UnitFacts,
   OwnerFile,
   Member,
@@ -163,6 +164,16 @@ function serviceAccountKey(report: Report): string | undefined {
   }
 }
 
+function kubeadm(report: Report): KubeadmFacts | undefined {
+  const versionOf = (program: string): string | undefined => /\d+\.\d+\.\d+/.exec(report.one(`kubeadm-${program}`) ?? "")?.[0];
+  if (!report.has("kubeadm")) return undefined;
+  return {
+    ...{ authority: report.one("kubeadm") ?? "", serviceAccountKey: report.one("kubeadm-control-plane") },
+    ...{ isControlPlane: report.has("kubeadm-control-plane"), kubelet: versionOf("kubelet"), etcd: versionOf("etcd") },
+    nodes: report.all("kubeadm-node"),
+  };
+}
+
 function bastion(report: Report): BastionFacts {
   const [madeAt, ...settings] = report.rows("ignition")[0] ?? [];
   return {
@@ -215,6 +226,8 @@ export function readFacts(output: string, began: number, ended: number): Facts |
     missingFiles: report.all("no-file"),
     leftovers: [...new Set(report.all("leftover"))],
     foreignContainerd: report.one("containerd") as Facts["foreignContainerd"],
+    kubeadm: kubeadm(report),
+    isTakingOver: report.has("taking-over"),
     ownerFile: ownerFile(report),
     machineProvider: report.one("maker"),
     immutable: immutable === undefined ? undefined : (JSON.parse(immutable) as ImmutableSettings),

@@ -1,6 +1,7 @@
 /** What a run will do, in the words of its plan. docs/plan.md has the meaning of each action. */
 export type Verb =
   | "install"
+  | "take-over"
   | "start"
   | "restart"
   | "reload"
@@ -53,7 +54,7 @@ export const destroys = ({ action }: Pick<Action, "action">): boolean =>
 
 /** A repair is among them, since it overwrites what someone has just changed on a host. */
 const needsConsent = (each: Action): boolean =>
-  destroys(each) || ["restart", "stop", "drain", "repair", "set", "apply"].includes(each.action);
+  destroys(each) || ["take-over", "restart", "stop", "drain", "repair", "set", "apply"].includes(each.action);
 
 const keyOf = ({ action, host, unit }: Action): string => JSON.stringify([action, host, unit]);
 

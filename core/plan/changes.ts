@@ -2,9 +2,12 @@ import type { Cluster, Problem, Site } from "../config";
 import { allFacts, factsOf, type Inspections } from "./facts";
 import { fixedSettings, type ImmutableSettings, type SiteRecord } from "./record";
 
+/** What a cluster was built with whose record is older than the key. */
+const ADDED_LATER: Readonly<Record<string, string>> = { "kubernetes.apiServer.encryptionConfig": "not set" };
+
 export function* settingChanges(cluster: Cluster, immutable: ImmutableSettings): Iterable<Problem> {
   for (const [key, wanted] of Object.entries(fixedSettings(cluster))) {
-    const was = immutable.settings[key];
+    const was = immutable.settings[key] ?? ADDED_LATER[key];
     const isAuthority = key.startsWith("pki.");
     if (was === undefined || was === wanted || (isAuthority && cluster.pki.generation > immutable.generation)) continue;
     yield {

@@ -21,9 +21,9 @@ interface Outcome {
   readonly problems: readonly Problem[];
 }
 
-const NONE: EtcdChanges = { evict: [], evictLast: [], join: [] };
+export const NO_CHANGES: EtcdChanges = { evict: [], evictLast: [], join: [] };
 const RESTORE = "or use slipway restore";
-const refusal = (what: string, fix: string): Outcome => ({ changes: NONE, problems: [{ where: "etcd", what, fix }] });
+const refusal = (what: string, fix: string): Outcome => ({ changes: NO_CHANGES, problems: [{ where: "etcd", what, fix }] });
 const nameOf = ({ name, address }: Member): string => name ?? address;
 
 export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;
@@ -37,7 +37,7 @@ function bootstrapping(wanted: readonly Host[], inspections: Inspections): Outco
     .map(({ name }) => factsOf(inspections, name))
     .find((facts) => facts?.etcdHasData && facts.etcdInitialCluster !== initialCluster(wanted));
   return begun?.etcdInitialCluster === undefined
-    ? { changes: NONE, problems: [] }
+    ? { changes: NO_CHANGES, problems: [] }
     : refusal(`its bootstrap began as ${begun.etcdInitialCluster}`, "Give the etcd role to exactly those hosts");
 }
 
@@ -46,7 +46,7 @@ function withoutQuorum(wanted: readonly Host[], inspections: Inspections, record
   const empty = wanted.map(({ name }) => name).filter((name) => !factsOf(inspections, name)?.etcdHasData);
   const seed = wanted.find(({ name }) => factsOf(inspections, name)?.etcdSeed)?.name;
   if (seed !== undefined && wanted.every(({ name }) => name === seed || empty.includes(name))) {
-    return { changes: { ...NONE, seed, join: empty.filter((name) => name !== seed) }, problems: [] };
+    return { changes: { ...NO_CHANGES, seed, join: empty.filter((name) => name !== seed) }, problems: [] };
   }
   const recorded = Object.entries(record?.nodes ?? {}).flatMap(([name, { roles }]) =>
     roles.includes("etcd") ? name : [],
@@ -67,7 +67,7 @@ function withoutQuorum(wanted: readonly Host[], inspections: Inspections, record
   if (wanted.length - empty.length < quorumOf(wanted.length)) {
     return refusal(`it has no quorum, and there is no data on ${empty.join(", ")}`, `Bring the data back, ${RESTORE}`);
   }
-  return { changes: { ...NONE, join: empty }, problems: [] };
+  return { changes: { ...NO_CHANGES, join: empty }, problems: [] };
 }
 
 function reconcile(cluster: Cluster, inspections: Inspections, members: readonly Member[]): Outcome {
@@ -150,11 +150,11 @@ export function planEtcd(
   const wanted = withRole(cluster, "etcd");
   // An unreachable member is refused already, and nothing can be said of its data.
   if (wanted.length === 0 || wanted.some(({ name }) => inspections.get(name)?.state === "unreachable")) {
-    return { changes: NONE, problems: [] };
+    return { changes: NO_CHANGES, problems: [] };
   }
   if (!isBootstrapped) return bootstrapping(wanted, inspections);
   const problems = raisesQuota(cluster, inspections) ? [] : etcdFaults(inspections);
-  if (problems.length > 0) return { changes: NONE, problems };
+  if (problems.length > 0) return { changes: NO_CHANGES, problems };
   const lists = memberLists(inspections);
   return lists[0] ? reconcile(cluster, inspections, lists[0]) : withoutQuorum(wanted, inspections, record);
 }

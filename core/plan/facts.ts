@@ -71,6 +71,18 @@ export interface AddonWorkload {
   readonly wanted: number;
 }
 
+/** What runs on a host that kubeadm has set up, and that Slipway has yet to take over. */
+export interface KubeadmFacts {
+  /** In base64: the certificate of the cluster's CA, or of etcd's on a host that runs only that. */
+  readonly authority: string;
+  readonly serviceAccountKey?: string;
+  readonly isControlPlane: boolean;
+  /** Their versions. */
+  readonly kubelet?: string;
+  readonly etcd?: string;
+  readonly nodes: readonly string[];
+}
+
 export interface BastionFacts {
   /** When the Ignition files were made, in milliseconds, and from which settings. */
   readonly ignition?: { readonly madeAt: number; readonly settings: Readonly<Record<string, string>> };
@@ -107,6 +119,9 @@ export interface Facts {
   readonly missingFiles: readonly string[];
   readonly leftovers: readonly string[];
   readonly foreignContainerd?: "docker" | "running";
+  readonly kubeadm?: KubeadmFacts;
+  /** Whether it has been taken over from kubeadm in a run that did not end. */
+  readonly isTakingOver?: boolean;
   readonly ownerFile?: OwnerFile;
   /** The provider that made this machine, and would delete it. */
   readonly machineProvider?: string;

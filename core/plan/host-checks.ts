@@ -111,6 +111,9 @@ function* address(host: Host, facts: Facts): Iterable<Finding> {
   }
 }
 
+/** Such a node serves before it has the certificate by which Slipway knows one that has joined. */
+const isTakenOver = ({ kubeadm, isTakingOver }: Facts): boolean => kubeadm !== undefined || isTakingOver === true;
+
 function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<Finding> {
   const { virtualIp } = kubernetes.endpoint;
   if (virtualIp !== undefined && facts.ownerFile === undefined && facts.addresses.includes(virtualIp)) {
@@ -123,7 +126,7 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
     for (const key of ["podSubnet", "serviceSubnet"] as const) {
       const range = kubernetes[key];
       const madeByCluster =
-        facts.joined && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
+        (facts.joined || isTakenOver(facts)) && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
       if (madeByCluster || !overlap(range, subnet)) continue;
       yield [
         "unfit",
@@ -194,7 +197,7 @@ function weigh(host: Host, inService: boolean, ...checks: Iterable<Finding>[]): 
 export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
   return weigh(
     host,
-    facts.ownerFile !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined),
+    isTakenOver(facts) || (facts.ownerFile !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined)),
     ...[
       system(facts),
       kernel(cluster, host, facts),
@@ -206,11 +209,11 @@ export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings 
       flagFiles(cluster, host, facts),
     ],
     ...[
-      ports(listenersOf(cluster, host), facts),
+      facts.kubeadm ? [] : ports(listenersOf(cluster, host), facts),
       address(host, facts),
       network(cluster, host, facts),
       balancer(cluster, host, facts),
-      tenants(host, facts),
+      facts.kubeadm ? [] : tenants(host, facts),
     ],
   );
 }

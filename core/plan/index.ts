@@ -3,7 +3,7 @@ import type { Addon } from "../config/addons/addon";
 import { versionsOf, type Versions } from "../config/versions";
 import { removedAddons } from "./addons";
 import { providerChanges, nodeChanges, settingChanges } from "./changes";
-import { planEtcd, type EtcdChanges } from "./etcd";
+import { NO_CHANGES, planEtcd, type EtcdChanges } from "./etcd";
 import { factsOf, type Inspections } from "./facts";
 import { checkHost, type Findings } from "./host-checks";
 import { departuresOf, lastControlPlane, removalOf, type Departures } from "./membership";
@@ -12,6 +12,7 @@ import { cloneProblems, ownershipProblem } from "./ownership";
 import type { ClusterRecord } from "./record";
 import { idleConfirmations, unconfirmedRemovals } from "./removals";
 import { planRotation, type Rotation } from "./rotation";
+import { awaitingTakeover, importHint, takeoverProblems } from "./takeover";
 import { planUpgrade, type Upgrade } from "./upgrade";
 
 export * from "./facts";
@@ -72,6 +73,9 @@ export function planCluster(
   record: ClusterRecord | undefined,
   inspections: Inspections,
 ): Plan {
+  const hint = importHint({ cluster, inspections });
+  if (hint) throw new Refusal([hint]);
+  const isTakingOver = awaitingTakeover({ cluster, inspections }).length > 0;
   const seen = cluster.hosts.flatMap((host) => {
     const facts = factsOf(inspections, host.name);
     return facts ? [{ host, facts }] : [];
@@ -82,14 +86,15 @@ export function planCluster(
   );
   const immutable = record ?? own.find(({ facts }) => facts.immutable)?.facts.immutable;
   const versions = versionsOf(cluster, immutable?.versions);
-  const isBootstrapped = immutable !== undefined;
+  const isBootstrapped = immutable !== undefined || isTakingOver;
 
   const findings = cluster.hosts.map((host) => hostFindings(cluster, host, clusterId, inspections, record));
   const edits = [
     ...(immutable ? settingChanges(cluster, immutable) : providerChanges(cluster, clusterId, inspections)),
     ...(record ? nodeChanges(cluster, record, inspections) : []),
+    ...(record && !isTakingOver ? [] : takeoverProblems({ cluster, inspections }, versions)),
   ];
-  const etcd = planEtcd(cluster, inspections, isBootstrapped, record);
+  const etcd = isTakingOver ? { changes: NO_CHANGES, problems: [] } : planEtcd(cluster, inspections, isBootstrapped, record);
   const departures = departuresOf(cluster, inspections, record);
   const removal = removalOf(cluster, inspections, record);
   const upgrade = planUpgrade(cluster, versions, inspections, immutable, etcd.changes);

@@ -44,6 +44,6 @@ export function keyProblems(
   const changed = [...authorities, ...(isKept ? [] : ["the service accounts"])];
   if (changed.length === 0) return [];
   const what = `it would give the running cluster new keys for ${changed.join(", ")}, which nothing in it trusts`;
-  const fix = `${putBack("PkiAuthority")}. To rotate the CAs, raise slipway:pki.generation`;
+  const fix = `${putBack("PkiAuthority")}. Keep slipway:pki.serviceAccountKey as it was. To rotate the CAs, raise slipway:pki.generation`;
   return [{ where: "PkiAuthority", what, fix }];
 }

@@ -15,6 +15,7 @@ const MOST_ROWS = 30;
 const WIDEST_COLUMN = 44;
 const INDENT = " ".repeat(7);
 const WORDS: Partial<Record<Verb, string>> = {
+  "take-over": "take over",
   create: "make",
   apply: "change",
   "create-vm": "make",
@@ -27,6 +28,7 @@ const COUNTED: readonly (readonly [verb: Verb, one: string, many: string])[] = [
   ["stop", "stop", "stops"],
   ["drain", "drain", "drains"],
   ["install", "host installed", "hosts installed"],
+  ["take-over", "host taken over", "hosts taken over"],
   ["repair", "repair", "repairs"],
   ["set", "host's settings changed", "hosts' settings changed"],
   ["create", "object made", "objects made"],

@@ -95,6 +95,7 @@ export function fixedSettings(cluster: Cluster): Record<string, string> {
     "kubernetes.serviceSubnet": kubernetes.serviceSubnet,
     "kubernetes.dns.domain": kubernetes.dns.domain,
     "kubernetes.controllerManager.extraArgs.node-cidr-mask-size": String(nodeMaskSize(cluster)),
+    "kubernetes.apiServer.encryptionConfig": kubernetes.apiServer.encryptionConfig ? "set" : "not set",
     "etcd.external": etcd.external ? "set" : "not set",
     ...(kubernetes.cni === "flannel" && { "kubernetes.flannel.backend": kubernetes.flannel.backend }),
     ...authorities(cluster),

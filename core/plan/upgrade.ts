@@ -6,8 +6,8 @@ import { allFacts, clusterNodes, factsOf, type Inspections } from "./facts";
 import type { ImmutableSettings } from "./record";
 
 const ROLLED = ["kubernetes", "etcd", "containerd"] as const;
-/** etcd 3.7 cannot take over from an earlier 3.6. */
-const ETCD_GATE = "3.6.11";
+/** The next minor of etcd cannot take over from an earlier release than these. */
+const ETCD_GATES: Readonly<Record<string, string>> = { "3.5": "3.5.26", "3.6": "3.6.11" };
 
 export interface Upgrade {
   /** Whether the cluster's own versions change, and not only those of a worker that catches up. */
@@ -39,11 +39,11 @@ function* versionProblems(wanted: Versions, immutable: ImmutableSettings, inspec
         what: `it is ${target}, but the cluster runs ${was}, and cannot skip a minor`,
         fix: `Upgrade to ${next} first`,
       };
-    } else if (component === "etcd" && minor(target) > minor(was) && lt(was, ETCD_GATE)) {
+    } else if (component === "etcd" && minor(target) > minor(was) && lt(was, ETCD_GATES[minorOf(was)] ?? was)) {
       yield {
         where,
         what: `it is ${target}, which cannot follow ${was}`,
-        fix: `Upgrade to ${ETCD_GATE} or a later 3.6 first`,
+        fix: `Upgrade to ${ETCD_GATES[minorOf(was)]} or a later ${minorOf(was)} first`,
       };
     }
   }

@@ -32,11 +32,11 @@ const LIBRARY = [
 ];
 const PREPARE = ["prepare", "packages", "firewall", "vm"];
 const NODE = [
-  ...["run-steps", "own-node", "host"],
+  ...["run-steps", "own-node", "host", "take-over", "go-back", "proxy-label", "members"],
   ...["binaries", "images", "runtime", "kernel", "links", "endpoint"],
   ...["kubelet", "flannel", "cni-list", "kube-proxy"],
 ];
-const ETCD = ["etcd", "etcd-ready", "members", "snapshot", "after-restore", "etcdctl", "s3", "upload"];
+const ETCD = ["etcd", "etcd-ready", "snapshot", "after-restore", "etcdctl", "s3", "upload"];
 const CONTROL_PLANE = [
   ...["control-plane", "static-pods", "dry-start", "oidc", "prompt", "register-nodes", "join"],
   ...["approve", "approver", "approve-joiners", "addon", "prune"],

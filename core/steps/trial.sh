@@ -123,7 +123,7 @@ roll_back() {
       apply "$program" >/dev/null || true
     elif [[ $program != *.service ]]; then
       continue
-    elif [[ ! -e /etc/systemd/system/$program ]] && owned_by_any_step unit "$program"; then
+    elif [[ ! -e /etc/systemd/system/$program && ! -e /lib/systemd/system/$program ]] && owned_by_any_step unit "$program"; then
       undo unit "$program"
     elif ! is_started "$program" || ! started_before "$program" "$trial/began"; then
       systemctl restart --no-block "$program" || true

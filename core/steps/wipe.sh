@@ -9,6 +9,8 @@ if ! is_claimed_by "$cluster" "$node"; then
   echo "@slipway not-ours"
   exit 0
 fi
+# The stack's own protection is its last resource, and so is not there before a first run has ended.
+[[ $action == reset || ! -e $state/taking-over ]] || fail "it serves a cluster that is being taken over, and is not wiped. Run pulumi up to end the takeover."
 if [[ $action == release ]]; then
   touch "$state/released"
   exit 0

@@ -1,6 +1,7 @@
-import { withRole, type Backup, type Cluster, type Host, type KeyPair } from "../../../core/config";
+import { withRole, type Backup, type Host, type KeyPair } from "../../../core/config";
 import { ETCD_METRICS_PORT } from "../../../core/config/addons/exposed-metrics";
 import { filesReadBy } from "../../../core/config/program-files";
+import { minorOf } from "../../../core/config/versions";
 import type { Plan } from "../../../core/plan";
 import { initialCluster } from "../../../core/plan/etcd";
 import { artifactsOf, downloadSettings } from "../../../core/supply/artifacts";
@@ -18,7 +19,7 @@ export const dataOf = ({ dataDir = "/var/lib" }: Host): string => `${dataDir}/et
 
 const afterRestore = (action: string, host: Host): string[] => ["/bin/bash", AFTER_RESTORE, action, dataOf(host)];
 
-function unit(cluster: Cluster, host: Host): HostFile {
+function unit({ cluster, versions }: Plan, host: Host): HostFile {
   const { user, extraArgs } = cluster.etcd;
   const peerUrl = `https://${host.address}:2380`;
   const tls = (prefix: string): [string, string][] => [
@@ -35,7 +36,7 @@ function unit(cluster: Cluster, host: Host): HostFile {
     "listen-peer-urls": peerUrl,
     "initial-advertise-peer-urls": peerUrl,
     ...Object.fromEntries([...tls(""), ...tls("peer-")]),
-    "watch-progress-notify-interval": "5s",
+    [`${minorOf(versions.etcd) === "3.5" ? "experimental-" : ""}watch-progress-notify-interval`]: "5s",
     ...(cluster.kubernetes.exposeMetrics && { "listen-metrics-urls": `http://${host.address}:${ETCD_METRICS_PORT}` }),
     ...extraArgs,
   };
@@ -123,7 +124,7 @@ export function memberStep(plan: Plan, host: Host): StepSpec {
       ...downloadSettings(cluster, [artifactsOf(versions).etcd]),
     },
     files: [
-      unit(cluster, host),
+      unit(plan, host),
       ...(backup ? schedule(backup, host) : []),
       ...(members.length > 1 ? restoreWatch(host) : []),
     ],

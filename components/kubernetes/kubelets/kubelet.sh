@@ -34,6 +34,9 @@ if ! is_chosen resolvConf; then
 fi
 # A container sees its host's swap, and must leave it alone.
 if in_container && ! is_chosen failSwapOn; then content[$config]+=$'failSwapOn: false\n'; fi
+# kubeadm's package brings a drop-in with a command of its own, which a file of the same name overrides.
+drop_in=systemd/system/kubelet.service.d/10-kubeadm.conf
+if [[ -e /etc/$drop_in || -e /usr/lib/$drop_in || -e /lib/$drop_in ]]; then write 644 "/etc/$drop_in" $'# Slipway runs this kubelet.\n'; fi
 install_downloads
 make_directory /etc/kubernetes/manifests
 own_file /etc/kubernetes/kubelet.conf

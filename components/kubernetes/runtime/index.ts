@@ -52,6 +52,12 @@ export class HostRuntime extends pulumi.ComponentResource {
       : [this.preparations.get(host.name)];
   }
 
+  /** No step follows on these hosts until the resource that `declare` makes is done. That one waits for every host's downloads. */
+  holdFor(hosts: readonly Host[], declare: (after: readonly Prerequisite[]) => pulumi.Resource): void {
+    const held = declare([...this.preparations.values()]);
+    for (const { name } of hosts) this.preparations.set(name, held);
+  }
+
   /** containerd and its images on these control planes, which cannot wait for their `node` resource. */
   install(controlPlanes: readonly Host[], after?: Prerequisite): Steps {
     const { hosts } = this.args;
