@@ -5,7 +5,8 @@ mkdir -p "$1"/{packages,extras}
 cd "$1"
 export PACKAGES=$PWD/packages
 export SERVED="curl ca-certificates iproute2 iptables nftables ipset haproxy keepalived openssl
-  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld netbase dnsmasq-base apache2-bin jq bind9-dnsutils"
+  busybox-static catatonit docker-registry tinyproxy-bin ufw firewalld netbase dnsmasq-base apache2-bin jq bind9-dnsutils
+  containerd"
 # An OpenShift bastion boots only amd64 machines.
 [[ $(uname -m) != x86_64 ]] || SERVED+=" ipxe grub-common grub-pc-bin grub-efi-amd64-bin xorriso mtools"
 
