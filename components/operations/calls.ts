@@ -98,7 +98,7 @@ function addonRemoval(plan: Plan, from: Host, addon: Addon): Call[] {
     addon: name,
     "custom-kind": customKinds,
     "generated-kind": generatedKinds,
-    addressed: addressed?.join(" "),
+    addressed: addressed?.map((selection) => selection.join(" ")),
   };
   const holders = plan.cluster.hosts.filter((host) => hasBegun(plan, host, step));
   return [

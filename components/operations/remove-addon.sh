@@ -6,8 +6,7 @@ source "$scripts/prune.sh"
 
 # Nothing answers at these addresses any more, and kube-proxy would go on catching what is sent to them.
 clear_addresses() {
-  local kind filter namespace name
-  read -r kind filter <<<"${setting[addressed]}"
+  local kind=$1 filter=$2 namespace name
   kube get "$kind" --all-namespaces -o "jsonpath={range .items[?($filter)]}{.metadata.namespace} {.metadata.name}{\"\n\"}{end}" >"$work/addressed" || return
   while read -r namespace name; do
     kube patch "$kind" "$name" --namespace "$namespace" --subresource status --type merge -p '{"status":{"loadBalancer":null}}' || return
@@ -21,5 +20,7 @@ namespaces_are_gone() {
 
 enter "$@"
 wait_for 120 "the API to delete the objects of ${setting[addon]}" "" prune
-[[ -z ${setting[addressed]:-} ]] || wait_for 60 "the API to clear the addresses of ${setting[addon]}" "" clear_addresses
+while read -r kind filter; do
+  wait_for 60 "the API to clear the addresses of $kind" "" clear_addresses "$kind" "$filter"
+done < <(each addressed)
 (wait_for 60 "its namespace to go" "" namespaces_are_gone) &>/dev/null || true

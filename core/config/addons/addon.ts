@@ -45,13 +45,16 @@ export interface Addon {
   readonly customKinds?: readonly string[];
   /** The custom resources that its programs write, and that mean nothing without them. */
   readonly generatedKinds?: readonly string[];
-  /** A kind, and a JSONPath filter for those of the user's objects in whose status it writes an address. */
-  readonly addressed?: readonly [kind: string, filter: string];
+  /** Those of the user's objects whose status holds an address that answers only while it is there. */
+  readonly addressed?: readonly Selection[];
   /** The function of `verify-addons.sh` that shows it at work. */
   readonly proof?: string;
 }
 
+type Selection = readonly [kind: string, jsonPathFilter: string];
+
 export const ADDON_LABEL = "slipway/addon";
+export const TRAEFIK_INGRESSES: Selection = ["ingresses.networking.k8s.io", '@.spec.ingressClassName=="traefik"'];
 
 /** A key that takes true, false or a mapping. The mapping switches the add-on on, unless it has `enabled: false`. */
 // eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- The keys' types are inferred from it.

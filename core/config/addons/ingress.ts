@@ -4,7 +4,7 @@ import type { Manifest } from "../manifest";
 import { keyProblem } from "../problems";
 import { READ, rule } from "../rbac";
 import * as is from "../values";
-import { addonKey, type Addon } from "./addon";
+import { TRAEFIK_INGRESSES, addonKey, type Addon } from "./addon";
 import { GATEWAY_GROUP, gatewayApiKey, hasGatewayApi } from "./gateway-api";
 import { ADDRESSES_KEY, balancerRanges } from "./load-balancer";
 import {
@@ -177,6 +177,6 @@ export const ingress: Addon = {
         (object.metadata.name === PLACE.name || object.metadata.annotations?.[DEFAULT_CLASS] === "true")),
   },
   customKinds: [`gatewayclasses.${GATEWAY_GROUP}`],
-  addressed: ["ingresses.networking.k8s.io", `@.spec.ingressClassName=="${PLACE.name}"`],
+  addressed: [TRAEFIK_INGRESSES],
   proof: "ingress_answers",
 };

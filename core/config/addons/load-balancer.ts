@@ -3,7 +3,7 @@ import { withRole, type Cluster } from "../cluster";
 import type { Manifest } from "../manifest";
 import { keyProblem, type IsBroken, type Problem } from "../problems";
 import * as is from "../values";
-import { ADDON_LABEL, addonKey, type Addon } from "./addon";
+import { ADDON_LABEL, TRAEFIK_INGRESSES, addonKey, type Addon } from "./addon";
 import { ON_WORKERS, WORKLOAD_KINDS, controlPlaneTolerations, revisionOf, runs } from "./workloads";
 
 const [KEY, VERSION, NAMESPACE] = ["addons.loadBalancer", "0.16.1", "metallb-system"];
@@ -123,6 +123,7 @@ export const loadBalancer: Addon = {
   generatedKinds: ["servicel2statuses", "servicebgpstatuses", "configurationstates"].map(
     (kind) => `${kind}.metallb.io`,
   ),
-  addressed: ["services", "@.metadata.annotations.metallb\\.io/ip-allocated-from-pool"],
+  // Without its Service, Traefik leaves the last address in each Ingress.
+  addressed: [["services", "@.metadata.annotations.metallb\\.io/ip-allocated-from-pool"], TRAEFIK_INGRESSES],
   proof: "service_gets_an_address",
 };

@@ -177,7 +177,7 @@ needing("root")("a cluster with add-ons", () => {
     await upWith({ ...ALL_ON, loadBalancer: false, ingress: true });
     for (const name of ["w1", "w2"]) await expectPage(bench, page, HOSTS[name]);
     expect(await address()).toBe("");
-    expect(await kubectl("get ingress page -o jsonpath={..ingress[0].ip}")).not.toBe(BALANCED);
+    expect(await kubectl("get ingress page -o jsonpath={..ingress[0].ip}")).toBe("");
     expect((await objects()).filter((each) => /metallb|Service slipway-ingress/.test(each))).toEqual([]);
     await bench.verify();
   });
