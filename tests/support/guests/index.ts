@@ -101,6 +101,15 @@ export class GuestBench extends Bench {
     });
   }
 
+  /**
+   * User-Mode Linux can miss its disks' interrupt while a large sync has filled the queue, and then waits for ever.
+   * All disks share that interrupt, so a read of the other disk wakes it. The loop starts no program, and ends at a reboot.
+   */
+  pollDisks(address) {
+    const loop = `exec 9<> <(:); while :; do read -rd "" </dev/ubdb; read -rt 2 -u 9; done`;
+    return this.on(address, `systemd-run --unit poll-disks bash -c '${loop}'`);
+  }
+
   /** Shuts it down, and waits until it is off. */
   async powerOff(address) {
     await this.ssh(address, "sudo systemctl poweroff");
