@@ -31,7 +31,17 @@ type Given<T> = T extends Taint
 
 type SharedKeys = "hosts" | "ssh" | "network" | "machines" | "downloads" | "protect" | "allowRemoval";
 type KubernetesKeys =
-  "kubernetes" | "host" | "addons" | "access" | "takeOver" | "etcd" | "containerd" | "pki" | "upgrade" | "registry" | "modules";
+  | "kubernetes"
+  | "host"
+  | "addons"
+  | "access"
+  | "takeOver"
+  | "etcd"
+  | "containerd"
+  | "pki"
+  | "upgrade"
+  | "registry"
+  | "modules";
 
 export type KubernetesClusterArgs = Given<Pick<StackKeys, SharedKeys | KubernetesKeys>>;
 export type OpenShiftClusterArgs = Given<Pick<StackKeys, SharedKeys | "openshift" | "infra">>;

@@ -70,7 +70,9 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const imagesOf = (host: Host): Image[] => imagesToLoad(plan, host, applications);
   const runtime = new HostRuntime(name, { hosts, after: [operations.begun], imagesOf }, opts);
   // A cluster that kubeadm built has its control planes and etcd members taken over here, and its workers in step 13.
-  const [early, workers] = [true, false].map((wanted) => cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) === wanted)) as [Host[], Host[]];
+  const [early, workers] = [true, false].map((wanted) =>
+    cluster.hosts.filter((host) => isControlPlaneOrEtcd(host) === wanted),
+  ) as [Host[], Host[]];
   if (cluster.takeOver) runtime.holdFor(early, (after) => operations.takeOver("control-planes", early, after));
 
   // 10. Bring up etcd, and then the control planes with what they run on.
@@ -90,7 +92,8 @@ export async function kubernetes(name: string, surveyed: Surveyed): Promise<Outp
   const network = Network ? new Network(name, { hosts, registered }, opts).applied : registered;
 
   // 13. Make each host a node: the new ones at once, and those in service wave by wave.
-  if (cluster.takeOver) runtime.holdFor(workers, (after) => operations.takeOver("workers", workers, [...after, network]));
+  if (cluster.takeOver)
+    runtime.holdFor(workers, (after) => operations.takeOver("workers", workers, [...after, network]));
   const registry = registryOf(name, applications, opts);
   const after = (host: Host): Prerequisite[] => [
     ...runtime.prepared(host),

@@ -186,12 +186,11 @@ export async function survey(
     hostFindings(cluster, host, clusterId, new Map([[host.name, inspection]])),
   );
   // Hosts refuse a destroy in the middle of a takeover, and Pulumi must then not have deleted the identity that they know.
-  const sourcesOf = (host: string): pulumi.Output<unknown>[] => [...(context.sourcesOf?.(host) ?? []), ...(cluster.takeOver ? [identity.snapshotKey] : [])];
-  const hosts = new Hosts(
-    name,
-    { plan, steps, routes: found.routes, machines: checked, sourcesOf },
-    opts,
-  );
+  const sourcesOf = (host: string): pulumi.Output<unknown>[] => [
+    ...(context.sourcesOf?.(host) ?? []),
+    ...(cluster.takeOver ? [identity.snapshotKey] : []),
+  ];
+  const hosts = new Hosts(name, { plan, steps, routes: found.routes, machines: checked, sourcesOf }, opts);
   return {
     identity,
     pki,

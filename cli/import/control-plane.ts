@@ -27,12 +27,20 @@ const REPLACED = new RegExp(
   ].join("|")})$`,
 );
 const USUAL: Flags = {
-  ...{ "allow-privileged": "true", "authorization-mode": "Node,RBAC", "bind-address": "127.0.0.1", "leader-elect": "true", profiling: "false" },
+  ...{
+    "allow-privileged": "true",
+    "authorization-mode": "Node,RBAC",
+    "bind-address": "127.0.0.1",
+    "leader-elect": "true",
+    profiling: "false",
+  },
   ...{ "allocate-node-cidrs": "true", "use-service-account-credentials": "true", "node-cidr-mask-size": "24" },
 };
-const USUAL_MOUNTS = /^\/(etc\/(ssl|pki|ca-certificates)(\/.*)?|usr\/(local\/)?share\/ca-certificates|etc\/kubernetes\/(pki|ssl|[\w-]+\.conf)|usr\/libexec\/kubernetes\/.*)$/;
+const USUAL_MOUNTS =
+  /^\/(etc\/(ssl|pki|ca-certificates)(\/.*)?|usr\/(local\/)?share\/ca-certificates|etc\/kubernetes\/(pki|ssl|[\w-]+\.conf)|usr\/libexec\/kubernetes\/.*)$/;
 
-const ownFlags = ({ flags }: StaticPod): Flags => without(flags, (name, value) => REPLACED.test(name) || USUAL[name] === value);
+const ownFlags = ({ flags }: StaticPod): Flags =>
+  without(flags, (name, value) => REPLACED.test(name) || USUAL[name] === value);
 
 /** With no encryption so far, an API server that encrypted would write what those beside it cannot read. */
 const NO_ENCRYPTION = toYaml({
@@ -48,29 +56,62 @@ function onHost({ mounts }: StaticPod, path = ""): string {
 }
 
 /** A new control plane needs the files that the others were given by hand, so the stack file holds them. */
-async function filesOf({ name, reader }: ControlPlane, program: string, pod: StaticPod, findings: Findings): Promise<Settings[]> {
+async function filesOf(
+  { name, reader }: ControlPlane,
+  program: string,
+  pod: StaticPod,
+  findings: Findings,
+): Promise<Settings[]> {
   const { "audit-log-path": log = "", "encryption-provider-config": encryption } = pod.values;
-  const named = pairsOf(ownFlags(pod)).flatMap(([flag, value]) => (value.startsWith("/") && !/^(audit-log-path|flex-volume-plugin-dir)$/.test(flag) ? value : []));
+  const named = pairsOf(ownFlags(pod)).flatMap(([flag, value]) =>
+    value.startsWith("/") && !/^(audit-log-path|flex-volume-plugin-dir)$/.test(flag) ? value : [],
+  );
   const mounts = pod.mounts.filter(({ mountPath }) => !USUAL_MOUNTS.test(mountPath) && !log.startsWith(mountPath));
-  for (const { hostPath, mountPath } of pod.mounts.filter((each) => each.hostPath !== each.mountPath && [...named, log].some((path) => path.startsWith(each.mountPath))))
-    findings.notes.add(`${program} saw ${hostPath} as ${mountPath}. The host will have what it needs of that at ${mountPath}.`);
+  for (const { hostPath, mountPath } of pod.mounts.filter(
+    (each) => each.hostPath !== each.mountPath && [...named, log].some((path) => path.startsWith(each.mountPath)),
+  ))
+    findings.notes.add(
+      `${program} saw ${hostPath} as ${mountPath}. The host will have what it needs of that at ${mountPath}.`,
+    );
   const paths = [...new Set([...named, ...mounts.map(({ mountPath }) => mountPath)])];
   await reader.read(...paths.map((path) => onHost(pod, path)));
   const files = new Map(
-    paths.flatMap((path) => reader.filesAt(onHost(pod, path)).map(([own, text]) => [path + own.slice(onHost(pod, path).length), text] as const)),
+    paths.flatMap((path) =>
+      reader
+        .filesAt(onHost(pod, path))
+        .map(([own, text]) => [path + own.slice(onHost(pod, path).length), text] as const),
+    ),
   );
   files.delete(encryption ?? "");
   for (const path of named.filter((each) => reader.filesAt(onHost(pod, each)).length === 0))
-    findings.refuse(name, `${program} names ${path}, which is no file there`, "Take that flag out of its manifest first");
+    findings.refuse(
+      name,
+      `${program} names ${path}, which is no file there`,
+      "Take that flag out of its manifest first",
+    );
   for (const [path] of [...files].filter(([, text]) => /[\0\uFFFD]/.test(text)))
-    findings.refuse(name, `${program} is given ${path}, which is not text`, "Take that volume out of its manifest first");
+    findings.refuse(
+      name,
+      `${program} is given ${path}, which is not text`,
+      "Take that volume out of its manifest first",
+    );
   return [...files].filter(([, text]) => text !== "").map(([path, text]) => ({ path, text, restart: program }));
 }
 
-async function keysOf({ name, reader }: ControlPlane, api: StaticPod, manager: StaticPod, findings: Findings): Promise<{ pki: Settings; encryptionConfig: string }> {
+async function keysOf(
+  { name, reader }: ControlPlane,
+  api: StaticPod,
+  manager: StaticPod,
+  findings: Findings,
+): Promise<{ pki: Settings; encryptionConfig: string }> {
   const read = async (pod: StaticPod, flag: string, path = pod.values[flag]): Promise<string> =>
     (await reader.read(onHost(pod, path) || undefined)).text(onHost(pod, path)) ||
-    (findings.refuse(name, `it has no ${path ?? `--${flag}`}`, "Slipway needs the cluster's own keys, so put it there") ?? "");
+    (findings.refuse(
+      name,
+      `it has no ${path ?? `--${flag}`}`,
+      "Slipway needs the cluster's own keys, so put it there",
+    ) ??
+      "");
   const authority = async (flag: string): Promise<Settings> => ({
     cert: await read(api, flag),
     key: await read(api, flag, api.values[flag]?.replace(/\.crt$/, ".key")),
@@ -78,8 +119,12 @@ async function keysOf({ name, reader }: ControlPlane, api: StaticPod, manager: S
   if ([api.flags["service-account-key-file"]].flat().length > 1)
     findings.refuse(name, "its API server takes the tokens of several keys", "End that rotation first");
   const encryption = api.values["encryption-provider-config"] && (await read(api, "encryption-provider-config"));
-  if (encryption && /\bkms:/.test(encryption)) findings.refuse(name, "its Secrets are encrypted by a KMS plugin", "Move them to a local key first");
-  if (!encryption) findings.notes.add("Secrets are not encrypted in etcd, and stay so until you give apiServer.encryptionConfig a key.");
+  if (encryption && /\bkms:/.test(encryption))
+    findings.refuse(name, "its Secrets are encrypted by a KMS plugin", "Move them to a local key first");
+  if (!encryption)
+    findings.notes.add(
+      "Secrets are not encrypted in etcd, and stay so until you give apiServer.encryptionConfig a key.",
+    );
   return {
     pki: {
       ca: await authority("client-ca-file"),
@@ -92,28 +137,51 @@ async function keysOf({ name, reader }: ControlPlane, api: StaticPod, manager: S
 
 function namesIn({ reader }: ControlPlane): string[] {
   const { subjectAltName = "" } = new X509Certificate(reader.text("/etc/kubernetes/pki/apiserver.crt"));
-  return subjectAltName.split(", ").map((entry) => entry.replace(/^[^:]*:/, "")).filter((name) => !name.includes(":"));
+  return subjectAltName
+    .split(", ")
+    .map((entry) => entry.replace(/^[^:]*:/, ""))
+    .filter((name) => !name.includes(":"));
 }
 
 function endpointOf(all: readonly ControlPlane[], port: string, given: string, findings: Findings): Settings {
   const [host = "", hostPort = port] = given.split(":");
   const isOwnAddress = host === "" || all.some(({ address }) => address === host);
   // Each node's own proxy is at this address, and until the last control plane is taken over it meets kubeadm's certificates.
-  if (isOwnAddress && (all.length === 1 || all.every((each) => namesIn(each).includes("127.0.0.1")))) return port === "6443" ? {} : { port };
-  if (port !== "6443") findings.refuse("the API servers", `they listen on ${port} behind ${given}`, "Move them and the balancer to 6443 first");
+  if (isOwnAddress && (all.length === 1 || all.every((each) => namesIn(each).includes("127.0.0.1"))))
+    return port === "6443" ? {} : { port };
+  if (port !== "6443")
+    findings.refuse(
+      "the API servers",
+      `they listen on ${port} behind ${given}`,
+      "Move them and the balancer to 6443 first",
+    );
   return { address: host, port: hostPort === "6443" ? undefined : hostPort };
 }
 
 function checkAlike(all: readonly ControlPlane[], program: string, first: StaticPod, findings: Findings): void {
-  const comparable = (pod: StaticPod, { address }: ControlPlane): Flags => without(ownFlags(pod), (_, value) => value === address);
+  const comparable = (pod: StaticPod, { address }: ControlPlane): Flags =>
+    without(ownFlags(pod), (_, value) => value === address);
   for (const each of all) {
-    const pod = each.reader.staticPod(program) ?? findings.refuse(each.name, `it has no manifest for ${program}`, "Repair it with kubeadm first");
+    const pod =
+      each.reader.staticPod(program) ??
+      findings.refuse(each.name, `it has no manifest for ${program}`, "Repair it with kubeadm first");
     if (pod === undefined) continue;
     const [own, wanted] = [comparable(pod, each), comparable(first, all[0] as ControlPlane)];
     const differing = Object.keys({ ...own, ...wanted }).filter((flag) => !isDeepStrictEqual(own[flag], wanted[flag]));
-    if (differing.length > 0) findings.refuse(each.name, `its ${program} differs from ${all[0]?.name}'s in ${differing.join(", ")}`, "Make them alike first");
-    if (tagOf(pod.image) !== tagOf(first.image)) findings.refuse(each.name, `its ${program} is ${pod.image}`, "Finish the upgrade first");
-    if (pod.variables.length > 0) findings.refuse(each.name, `its ${program} has the variables ${pod.variables.join(", ")}`, "Take them out of its manifest first");
+    if (differing.length > 0)
+      findings.refuse(
+        each.name,
+        `its ${program} differs from ${all[0]?.name}'s in ${differing.join(", ")}`,
+        "Make them alike first",
+      );
+    if (tagOf(pod.image) !== tagOf(first.image))
+      findings.refuse(each.name, `its ${program} is ${pod.image}`, "Finish the upgrade first");
+    if (pod.variables.length > 0)
+      findings.refuse(
+        each.name,
+        `its ${program} has the variables ${pod.variables.join(", ")}`,
+        "Take them out of its manifest first",
+      );
   }
 }
 
@@ -125,32 +193,71 @@ export async function controlPlaneOf(
 ): Promise<{ config: Settings; files: Settings[]; api: StaticPod } | undefined> {
   const [first] = all;
   const [api, manager, scheduler] = CONTROL_PLANE_PROGRAMS.map((program) => first.reader.staticPod(program));
-  if (!api || !manager || !scheduler) return findings.refuse(first.name, "it lacks a manifest of the control plane", "Repair it with kubeadm first");
+  if (!api || !manager || !scheduler)
+    return findings.refuse(first.name, "it lacks a manifest of the control plane", "Repair it with kubeadm first");
   const files: Settings[] = [];
   for (const [index, pod] of [api, manager, scheduler].entries()) {
     checkAlike(all, CONTROL_PLANE_PROGRAMS[index] ?? "", pod, findings);
     files.push(...(await filesOf(first, CONTROL_PLANE_PROGRAMS[index] ?? "", pod, findings)));
   }
   const [podSubnet, serviceSubnet = ""] = [manager.values["cluster-cidr"], api.values["service-cluster-ip-range"]];
-  if (/[,:]/.test(`${podSubnet}${serviceSubnet}`)) return findings.refuse("the cluster", "it has IPv6 ranges", "Slipway runs only IPv4");
+  if (/[,:]/.test(`${podSubnet}${serviceSubnet}`))
+    return findings.refuse("the cluster", "it has IPv6 ranges", "Slipway runs only IPv4");
   const domain = configuration.networking?.dnsDomain ?? "cluster.local";
-  const endpoint = endpointOf(all, api.values["secure-port"] ?? "6443", configuration.controlPlaneEndpoint ?? "", findings);
+  const endpoint = endpointOf(
+    all,
+    api.values["secure-port"] ?? "6443",
+    configuration.controlPlaneEndpoint ?? "",
+    findings,
+  );
   const usualNames = [
-    ...["kubernetes", "kubernetes.default", "kubernetes.default.svc", `kubernetes.default.svc.${domain}`, nthAddress(serviceSubnet, 1)],
+    ...[
+      "kubernetes",
+      "kubernetes.default",
+      "kubernetes.default.svc",
+      `kubernetes.default.svc.${domain}`,
+      nthAddress(serviceSubnet, 1),
+    ],
     ...["localhost", "127.0.0.1", endpoint.address, ...all.flatMap(({ name, address }) => [name, address])],
   ];
   const { pki, encryptionConfig } = await keysOf(first, api, manager, findings);
   const isUsual = (name: string, value: unknown): boolean =>
-    value === first.address || (name === "service-account-issuer" && value === `https://kubernetes.default.svc.${domain}`);
+    value === first.address ||
+    (name === "service-account-issuer" && value === `https://kubernetes.default.svc.${domain}`);
   const kubernetes = {
-    ...{ version: tagOf(api.image), method: "kubeadm", cni: "none", podSubnet, serviceSubnet, endpoint, dns: { domain } },
-    apiServer: { extraSans: [...new Set(all.flatMap(namesIn))].filter((name) => !usualNames.includes(name)), encryptionConfig },
-    controllerManager: { extraArgs: { ...without(ownFlags(manager), isUsual), ...(manager.values["allocate-node-cidrs"] !== "true" && { "allocate-node-cidrs": "false" }) } },
+    ...{
+      version: tagOf(api.image),
+      method: "kubeadm",
+      cni: "none",
+      podSubnet,
+      serviceSubnet,
+      endpoint,
+      dns: { domain },
+    },
+    apiServer: {
+      extraSans: [...new Set(all.flatMap(namesIn))].filter((name) => !usualNames.includes(name)),
+      encryptionConfig,
+    },
+    controllerManager: {
+      extraArgs: {
+        ...without(ownFlags(manager), isUsual),
+        ...(manager.values["allocate-node-cidrs"] !== "true" && { "allocate-node-cidrs": "false" }),
+      },
+    },
     scheduler: { extraArgs: without(ownFlags(scheduler), isUsual) },
   };
-  const config = { "slipway:kubernetes": overlay(kubernetes, (pruned(fromApiServerFlags(without(ownFlags(api), isUsual))) ?? {}) as Settings), "slipway:pki": pki };
+  const config = {
+    "slipway:kubernetes": overlay(
+      kubernetes,
+      (pruned(fromApiServerFlags(without(ownFlags(api), isUsual))) ?? {}) as Settings,
+    ),
+    "slipway:pki": pki,
+  };
   // One file may be given to several programs.
   const paths = [...new Set(files.map(({ path }) => path))];
-  const merged = paths.map((path) => ({ ...files.find((file) => file.path === path), restart: files.flatMap((file) => (file.path === path ? file.restart : [])) }));
+  const merged = paths.map((path) => ({
+    ...files.find((file) => file.path === path),
+    restart: files.flatMap((file) => (file.path === path ? file.restart : [])),
+  }));
   return { config, files: merged, api };
 }

@@ -20,7 +20,13 @@ export interface StaticPod {
 interface Pod {
   readonly spec: {
     readonly containers: [
-      { command?: string[]; args?: string[]; image: string; env?: { name: string }[]; volumeMounts?: { name: string; mountPath: string }[] },
+      {
+        command?: string[];
+        args?: string[];
+        image: string;
+        env?: { name: string }[];
+        volumeMounts?: { name: string; mountPath: string }[];
+      },
     ];
     readonly volumes?: readonly { name: string; hostPath?: { path: string } }[];
   };
@@ -38,12 +44,31 @@ export class HostReader {
   async read(...wanted: readonly (string | undefined)[]): Promise<this> {
     const where = this.login.address;
     const outcome = await routeOf(this.login, undefined, true)
-      .then((route) => this.sessions.use(route, (session) => session.runScript(route, hostScript("import/read.sh"), wanted.flatMap((each) => each ?? []))))
-      .catch((error: unknown) => refuse(where, messageOf(error), error instanceof LoginError ? error.fix : "Every host must answer to the same login"));
+      .then((route) =>
+        this.sessions.use(route, (session) =>
+          session.runScript(
+            route,
+            hostScript("import/read.sh"),
+            wanted.flatMap((each) => each ?? []),
+          ),
+        ),
+      )
+      .catch((error: unknown) =>
+        refuse(
+          where,
+          messageOf(error),
+          error instanceof LoginError ? error.fix : "Every host must answer to the same login",
+        ),
+      );
     if (!outcome.stdout.includes("@slipway-end"))
-      refuse(where, `the login cannot run commands as root (${outcome.stderr.trim()})`, "Give --user, or set SLIPWAY_SUDO_PASSWORD");
+      refuse(
+        where,
+        `the login cannot run commands as root (${outcome.stderr.trim()})`,
+        "Give --user, or set SLIPWAY_SUDO_PASSWORD",
+      );
     const text = (encoded = ""): string => Buffer.from(encoded, "base64").toString();
-    for (const [, name, content] of outcome.stdout.matchAll(/^@slipway (\S+) (\S*)$/gm)) this.parts.set(text(name), text(content));
+    for (const [, name, content] of outcome.stdout.matchAll(/^@slipway (\S+) (\S*)$/gm))
+      this.parts.set(text(name), text(content));
     return this;
   }
 
@@ -80,18 +105,23 @@ export class Findings {
   readonly notes = new Set<string>();
 
   refuse(where: string, what: string, fix: string): undefined {
-    if (!this.obstacles.some((each) => each.where === where && each.what === what)) this.obstacles.push({ where, what, fix });
+    if (!this.obstacles.some((each) => each.where === where && each.what === what))
+      this.obstacles.push({ where, what, fix });
     return undefined;
   }
 }
 
-export const without = <T>(given: Readonly<Record<string, T>>, isDropped: (name: string, value: T) => boolean): Record<string, T> =>
-  Object.fromEntries(Object.entries(given).filter(([name, value]) => !isDropped(name, value)));
+export const without = <T>(
+  given: Readonly<Record<string, T>>,
+  isDropped: (name: string, value: T) => boolean,
+): Record<string, T> => Object.fromEntries(Object.entries(given).filter(([name, value]) => !isDropped(name, value)));
 
 /** Keeps the fields for which `isKept` holds, at any depth. */
 export function filtered(tree: unknown, isKept: (path: string, value: unknown) => boolean, above = ""): unknown {
   if (typeof tree !== "object" || tree === null || Array.isArray(tree)) return isKept(above, tree) ? tree : undefined;
-  return Object.fromEntries(Object.entries(tree).map(([key, value]) => [key, filtered(value, isKept, above ? `${above}.${key}` : key)]));
+  return Object.fromEntries(
+    Object.entries(tree).map(([key, value]) => [key, filtered(value, isKept, above ? `${above}.${key}` : key)]),
+  );
 }
 
 export const tagOf = (image: string): string | undefined => /:v?(\d+\.\d+\.\d+)[^/]*$/.exec(image)?.[1];

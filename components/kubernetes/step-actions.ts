@@ -31,7 +31,8 @@ export function versionChange(
 /** The plan says of such a host only that it is installed, or taken over. */
 export const isNew = (plan: Plan, host: Host): boolean =>
   plan.inspections.get(host.name)?.state !== "unreachable" &&
-  (factsOf(plan.inspections, host.name)?.kubeadm !== undefined || !["runtime", "etcd"].some((step) => hasBegun(plan, host, step)));
+  (factsOf(plan.inspections, host.name)?.kubeadm !== undefined ||
+    !["runtime", "etcd"].some((step) => hasBegun(plan, host, step)));
 
 /** A kubelet is also restarted to make it ask for certificates, with no change to its files. */
 function rejoinOf({ inspections, rotation }: Plan, host: Host, step: Step): Action[] {

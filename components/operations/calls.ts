@@ -109,7 +109,8 @@ function addonRemoval(plan: Plan, from: Host, addon: Addon): Call[] {
 
 /** The host that changes the cluster goes last, so that a run that is killed leaves a sign of what is left to do. */
 function endOfTakeover({ cluster, inspections }: Plan, from: Host): Call[] {
-  const isDue = ({ name }: Host): boolean => Boolean(factsOf(inspections, name)?.kubeadm ?? factsOf(inspections, name)?.isTakingOver);
+  const isDue = ({ name }: Host): boolean =>
+    Boolean(factsOf(inspections, name)?.kubeadm ?? factsOf(inspections, name)?.isTakingOver);
   const [script, hosts] = ["end-takeover", cluster.hosts.filter(isDue)];
   const settings = { "kube-proxy": cluster.kubernetes.kubeProxy.mode === "none" ? undefined : "yes" };
   const others = hosts.filter((host) => host !== from).map(({ name: host }) => ({ host, script }));
@@ -136,7 +137,12 @@ export function retirementCalls(plan: Plan, from: Host): Waves {
       doing: `Taking HAProxy off ${name}`,
     }));
   const deletions = departures.nodes.map((node) => nodeCall(cluster, from, "delete", node));
-  return [...evictions(etcd.contact, etcd.evictLast), ...deletions, ...addons, ...removedRoles, ...proxies, ...endOfTakeover(plan, from)].map(
-    (call) => [[call]],
-  );
+  return [
+    ...evictions(etcd.contact, etcd.evictLast),
+    ...deletions,
+    ...addons,
+    ...removedRoles,
+    ...proxies,
+    ...endOfTakeover(plan, from),
+  ].map((call) => [[call]]);
 }

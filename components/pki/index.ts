@@ -38,7 +38,15 @@ export class PkiAuthority extends pulumi.ComponentResource {
       return pulumi.secret(newAuthority(`${prefix}-${commonName}`, commonName, this, key));
     };
     const authorities = { ca: authority("ca"), etcdCa: authority("etcdCa"), frontProxyCa: authority("frontProxyCa") };
-    this.serviceAccountKey = serviceAccountKey === undefined ? newKey(`${prefix}-service-accounts`, this) : { privateKeyPem: pulumi.secret(serviceAccountKey), publicKeyPem: pulumi.output(createPublicKey(serviceAccountKey).export({ type: "spki", format: "pem" }).toString()) };
+    this.serviceAccountKey =
+      serviceAccountKey === undefined
+        ? newKey(`${prefix}-service-accounts`, this)
+        : {
+            privateKeyPem: pulumi.secret(serviceAccountKey),
+            publicKeyPem: pulumi.output(
+              createPublicKey(serviceAccountKey).export({ type: "spki", format: "pem" }).toString(),
+            ),
+          };
     const leaves = Object.fromEntries(
       [...leavesOf(cluster)].map(([name, leaf]) => [
         name,

@@ -30,10 +30,15 @@ export function auditPolicy(directory: string): is.Value<Settings> {
 }
 
 export function encryptionConfig(directory: string): is.Value<string> {
-  return textOrFile(directory, "Give an EncryptionConfiguration's text, or the path of a file that holds it", /\n|^\s*\{/, (text) => {
-    z.object({ resources: z.array(z.unknown()).min(1) }).parse(parse(text));
-    return text.replaceAll("\r\n", "\n");
-  });
+  return textOrFile(
+    directory,
+    "Give an EncryptionConfiguration's text, or the path of a file that holds it",
+    /\n|^\s*\{/,
+    (text) => {
+      z.object({ resources: z.array(z.unknown()).min(1) }).parse(parse(text));
+      return text.replaceAll("\r\n", "\n");
+    },
+  );
 }
 
 const level = is.oneOf(["privileged", "baseline", "restricted"]).optional();

@@ -21,7 +21,19 @@ type Missing = (key: string, fix: string) => void;
 const SITE_KEYS = ["ssh", "network", "hosts", "machines", "downloads", "protect", "allowRemoval"];
 /** The top-level keys that go with each kind of cluster. */
 const KEYS_OF = {
-  kubernetes: [...SITE_KEYS, "host", "addons", "access", "takeOver", "etcd", "containerd", "pki", "upgrade", "registry", "modules"],
+  kubernetes: [
+    ...SITE_KEYS,
+    "host",
+    "addons",
+    "access",
+    "takeOver",
+    "etcd",
+    "containerd",
+    "pki",
+    "upgrade",
+    "registry",
+    "modules",
+  ],
   openshift: [...SITE_KEYS, "infra"],
   externalCluster: ["downloads", "infra", "registry", "modules"],
 };

@@ -165,7 +165,8 @@ function serviceAccountKey(report: Report): string | undefined {
 }
 
 function kubeadm(report: Report): KubeadmFacts | undefined {
-  const versionOf = (program: string): string | undefined => /\d+\.\d+\.\d+/.exec(report.one(`kubeadm-${program}`) ?? "")?.[0];
+  const versionOf = (program: string): string | undefined =>
+    /\d+\.\d+\.\d+/.exec(report.one(`kubeadm-${program}`) ?? "")?.[0];
   if (!report.has("kubeadm")) return undefined;
   return {
     ...{ authority: report.one("kubeadm") ?? "", serviceAccountKey: report.one("kubeadm-control-plane") },

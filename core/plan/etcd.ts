@@ -23,7 +23,10 @@ interface Outcome {
 
 export const NO_CHANGES: EtcdChanges = { evict: [], evictLast: [], join: [] };
 const RESTORE = "or use slipway restore";
-const refusal = (what: string, fix: string): Outcome => ({ changes: NO_CHANGES, problems: [{ where: "etcd", what, fix }] });
+const refusal = (what: string, fix: string): Outcome => ({
+  changes: NO_CHANGES,
+  problems: [{ where: "etcd", what, fix }],
+});
 const nameOf = ({ name, address }: Member): string => name ?? address;
 
 export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;

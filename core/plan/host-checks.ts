@@ -126,7 +126,9 @@ function* network({ kubernetes }: Cluster, host: Host, facts: Facts): Iterable<F
     for (const key of ["podSubnet", "serviceSubnet"] as const) {
       const range = kubernetes[key];
       const madeByCluster =
-        (facts.joined || isTakenOver(facts)) && contains(range, networkAddress(subnet)) && prefixLength(subnet) >= prefixLength(range);
+        (facts.joined || isTakenOver(facts)) &&
+        contains(range, networkAddress(subnet)) &&
+        prefixLength(subnet) >= prefixLength(range);
       if (madeByCluster || !overlap(range, subnet)) continue;
       yield [
         "unfit",
@@ -197,7 +199,8 @@ function weigh(host: Host, inService: boolean, ...checks: Iterable<Finding>[]): 
 export function checkHost(cluster: Cluster, host: Host, facts: Facts): Findings {
   return weigh(
     host,
-    isTakenOver(facts) || (facts.ownerFile !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined)),
+    isTakenOver(facts) ||
+      (facts.ownerFile !== undefined && (facts.joined || facts.etcdHasData || facts.nodes !== undefined)),
     ...[
       system(facts),
       kernel(cluster, host, facts),

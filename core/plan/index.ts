@@ -94,7 +94,9 @@ export function planCluster(
     ...(record ? nodeChanges(cluster, record, inspections) : []),
     ...(record && !isTakingOver ? [] : takeoverProblems({ cluster, inspections }, versions)),
   ];
-  const etcd = isTakingOver ? { changes: NO_CHANGES, problems: [] } : planEtcd(cluster, inspections, isBootstrapped, record);
+  const etcd = isTakingOver
+    ? { changes: NO_CHANGES, problems: [] }
+    : planEtcd(cluster, inspections, isBootstrapped, record);
   const departures = departuresOf(cluster, inspections, record);
   const removal = removalOf(cluster, inspections, record);
   const upgrade = planUpgrade(cluster, versions, inspections, immutable, etcd.changes);

@@ -7,13 +7,16 @@ import { clusterNodes } from "./facts";
 export function apiDuring({ cluster, inspections, isBootstrapped }: Plan, actions: readonly Action[]): RunPlan["api"] {
   if (!isBootstrapped) return undefined;
   const takeovers = actions.filter(({ action }) => action === "take-over");
-  if (clusterNodes(inspections) === undefined && takeovers.length === 0) return { staysUp: false, sentence: "The API does not answer now." };
+  if (clusterNodes(inspections) === undefined && takeovers.length === 0)
+    return { staysUp: false, sentence: "The API does not answer now." };
   const [controlPlanes, members] = [withRole(cluster, "control-plane"), withRole(cluster, "etcd")];
   const { virtualIp, address } = cluster.kubernetes.endpoint;
   const restarts = actions.filter(({ action }) => action === "restart");
   const goesDown = (when: string): RunPlan["api"] => ({ staysUp: false, sentence: `The API goes down while ${when}.` });
 
-  const named = controlPlanes.find((host) => host.address === (address ?? controlPlanes[0]?.address) || controlPlanes.length === 1);
+  const named = controlPlanes.find(
+    (host) => host.address === (address ?? controlPlanes[0]?.address) || controlPlanes.length === 1,
+  );
   const vital = [...(named ? [named] : []), ...(members.length < 3 ? members : [])];
   const away = takeovers.find(({ host }) => vital.some(({ name }) => name === host));
   if (away) return goesDown(`${away.host} is taken over`);

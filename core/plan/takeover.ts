@@ -28,12 +28,19 @@ export function importHint(takeover: Takeover): Problem | undefined {
 
 function* differences({ pki }: Cluster, versions: Versions, host: Host, found: KubeadmFacts): Iterable<string> {
   const authority = isNode(host) ? pki.ca : pki.etcdCa;
-  if (!authority || new X509Certificate(authority.cert).raw.toString("base64") !== found.authority) return yield "its CA is not the stack's";
-  const key = pki.serviceAccountKey && createPublicKey(pki.serviceAccountKey).export({ type: "spki", format: "der" }).toString("base64");
+  if (!authority || new X509Certificate(authority.cert).raw.toString("base64") !== found.authority)
+    return yield "its CA is not the stack's";
+  const key =
+    pki.serviceAccountKey &&
+    createPublicKey(pki.serviceAccountKey).export({ type: "spki", format: "der" }).toString("base64");
   if (found.isControlPlane && key !== found.serviceAccountKey) yield "its key for service accounts is not the stack's";
-  if (found.isControlPlane !== host.roles.includes("control-plane") || (found.etcd !== undefined) !== host.roles.includes("etcd"))
+  if (
+    found.isControlPlane !== host.roles.includes("control-plane") ||
+    (found.etcd !== undefined) !== host.roles.includes("etcd")
+  )
     yield `its roles are not ${host.roles.join(", ")}`;
-  if (isNode(host) && found.kubelet !== versions.kubernetes) yield `it runs Kubernetes ${found.kubelet}, not ${versions.kubernetes}`;
+  if (isNode(host) && found.kubelet !== versions.kubernetes)
+    yield `it runs Kubernetes ${found.kubelet}, not ${versions.kubernetes}`;
   if ((found.etcd ?? versions.etcd) !== versions.etcd) yield `it runs etcd ${found.etcd}, not ${versions.etcd}`;
 }
 
@@ -43,7 +50,8 @@ export function* takeoverProblems(takeover: Takeover, versions: Versions): Itera
   if (awaitingTakeover(takeover).length === 0) {
     const isBlank = allFacts(inspections).every(({ begunSteps }) => !begunSteps.includes("control-plane"));
     const what = "it is true, but no host has a cluster to take over";
-    if (cluster.takeOver && isBlank && !allFacts(inspections).some(({ etcdSeed }) => etcdSeed)) yield keyProblem("takeOver", what, "Check the addresses, or remove it to build a new cluster");
+    if (cluster.takeOver && isBlank && !allFacts(inspections).some(({ etcdSeed }) => etcdSeed))
+      yield keyProblem("takeOver", what, "Check the addresses, or remove it to build a new cluster");
     return;
   }
   const { method, cni, apiServer } = cluster.kubernetes;
@@ -51,11 +59,20 @@ export function* takeoverProblems(takeover: Takeover, versions: Versions): Itera
     yield keyProblem("takeOver", "it needs method: kubeadm, cni: none and the cluster's own encryptionConfig", AGAIN);
   for (const host of cluster.hosts) {
     const facts = factsOf(inspections, host.name);
-    if (facts?.kubeadm) for (const what of differences(cluster, versions, host, facts.kubeadm)) yield { where: host.name, what, fix: AGAIN };
+    if (facts?.kubeadm)
+      for (const what of differences(cluster, versions, host, facts.kubeadm))
+        yield { where: host.name, what, fix: AGAIN };
     else if (facts && !facts.begunSteps.includes("take-over"))
-      yield { where: host.name, what: "it is no part of the cluster that is being taken over", fix: "Add it in a later run" };
+      yield {
+        where: host.name,
+        what: "it is no part of the cluster that is being taken over",
+        fix: "Add it in a later run",
+      };
   }
-  const listed = allFacts(inspections).flatMap(({ kubeadm, nodes = [] }) => [...(kubeadm?.nodes ?? []), ...nodes.map(({ name }) => name)]);
+  const listed = allFacts(inspections).flatMap(({ kubeadm, nodes = [] }) => [
+    ...(kubeadm?.nodes ?? []),
+    ...nodes.map(({ name }) => name),
+  ]);
   const missing = [...new Set(listed)].filter((name) => !nodesOf(cluster).some((host) => host.name === name));
   if (missing.length > 0) yield keyProblem("hosts", `it lacks the cluster's nodes ${someOf(missing)}`, AGAIN);
 }

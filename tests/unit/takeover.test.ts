@@ -68,20 +68,30 @@ describe("kubeadm's own objects", () => {
   const object = (kind, name, more) => ({ kind, metadata: { name }, ...more });
   const coredns = (Corefile) => [
     object("ConfigMap", "coredns", { data: { Corefile } }),
-    object("Deployment", "coredns", { spec: { replicas: 3, template: { spec: { containers: [{ image: "a:5000/coredns:v1.12.0" }] } } } }),
+    object("Deployment", "coredns", {
+      spec: { replicas: 3, template: { spec: { containers: [{ image: "a:5000/coredns:v1.12.0" }] } } },
+    }),
   ];
 
   test("a Corefile gives its upstreams and zones, and a line that would be lost is refused", () => {
-    const text = ".:53 {\n errors\n forward . 10.1.1.1 {\n  max_concurrent 1000\n }\n}\ncorp.example:53 {\n forward . 10.2.2.2 # office\n}\n";
+    const text =
+      ".:53 {\n errors\n forward . 10.1.1.1 {\n  max_concurrent 1000\n }\n}\ncorp.example:53 {\n forward . 10.2.2.2 # office\n}\n";
     const findings = new Findings();
-    expect(dnsOf(coredns(text), findings)).toEqual({ version: "1.12.0", replicas: 3, upstreams: ["10.1.1.1"], zones: { "corp.example": ["10.2.2.2"] } });
+    expect(dnsOf(coredns(text), findings)).toEqual({
+      version: "1.12.0",
+      replicas: 3,
+      upstreams: ["10.1.1.1"],
+      zones: { "corp.example": ["10.2.2.2"] },
+    });
     expect(findings.obstacles).toEqual([]);
     dnsOf(coredns(text.replace("errors", "rewrite name a b")), findings);
     expect(findings.obstacles).toMatchObject([{ what: 'its Corefile has "rewrite name a b"' }]);
   });
 
   test("kube-proxy keeps the zeros that mean something, and is off where the cluster has none", () => {
-    const data = { "config.conf": "mode: ipvs\nconntrack: { maxPerCore: 0, min: null }\nipvs: { syncPeriod: 0s, strictARP: true }\n" };
+    const data = {
+      "config.conf": "mode: ipvs\nconntrack: { maxPerCore: 0, min: null }\nipvs: { syncPeriod: 0s, strictARP: true }\n",
+    };
     expect(kubeProxyOf([object("DaemonSet", "kube-proxy"), object("ConfigMap", "kube-proxy", { data })])).toEqual({
       mode: "ipvs",
       config: { conntrack: { maxPerCore: 0 }, ipvs: { strictARP: true } },

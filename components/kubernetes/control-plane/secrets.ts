@@ -41,7 +41,10 @@ export function controlPlaneSecrets(
     open("etcd/ca.crt", external?.ca ?? keys.trusted("etcdCa")),
     open("sa.pub", serviceAccountKey.publicKeyPem),
     closed("sa.key", serviceAccountKey.privateKeyPem),
-    closed("encryption.yaml", encryptionKey.apply((key) => cluster.kubernetes.apiServer.encryptionConfig ?? encryptionConfig(key))),
+    closed(
+      "encryption.yaml",
+      encryptionKey.apply((key) => cluster.kubernetes.apiServer.encryptionConfig ?? encryptionConfig(key)),
+    ),
     ...pair("apiserver", keys.leaf(`${host.name}-apiserver`)),
     ...pair("apiserver-kubelet-client", keys.leaf("kubelet-client")),
     ...pair("apiserver-etcd-client", external ?? keys.leaf("etcd-client")),

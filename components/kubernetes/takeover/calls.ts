@@ -33,7 +33,9 @@ function callOn(hosts: Hosts, host: Host): pulumi.Output<Call> {
     const step = hosts.steps.on(host, name);
     const invocation = invocationOf(plan, host, { ...step, again: true });
     const { command, input } = transportOf(plan, host, { user: "root" }, invocation);
-    return hosts.secretsOf(step, invocation).apply((secrets) => ({ [`run-${name}`]: command, [`input-${name}`]: input(secrets) }));
+    return hosts
+      .secretsOf(step, invocation)
+      .apply((secrets) => ({ [`run-${name}`]: command, [`input-${name}`]: input(secrets) }));
   });
   const settings = {
     ...{ part: names, address: host.address, port: String(apiServerPort(cluster)), data: dataOf(host) },
@@ -45,7 +47,10 @@ function callOn(hosts: Hosts, host: Host): pulumi.Output<Call> {
   const invocation = invocationOf(plan, host, { name: "take-over", settings, again: true });
   const { command, input } = transportOf(plan, host, hosts.routeOf(host), invocation);
   const call = { host: host.name, command, doing: `Taking over ${host.name}` };
-  return pulumi.all(parts).apply((known): Call => ({ ...call, input: input({ settings: Object.assign({}, ...known) as Record<string, string> }) }));
+  return pulumi.all(parts).apply((known): Call => ({
+    ...call,
+    input: input({ settings: Object.assign({}, ...known) as Record<string, string> }),
+  }));
 }
 
 export function takeoverCalls(hosts: Hosts, some: readonly Host[]): { waves: pulumi.Input<Waves>; summary: string[] } {

@@ -34,9 +34,9 @@ stop_static_pod() {
 # kubespray's etcd is a unit whose settings are variables. kubeadm's is a pod, with its certificates in one place.
 old_etcdctl() {
   local ETCD_PEER_TRUSTED_CA_FILE=/etc/kubernetes/pki/etcd/ca.crt ETCD_PEER_CERT_FILE=/etc/kubernetes/pki/etcd/peer.crt ETCD_PEER_KEY_FILE=/etc/kubernetes/pki/etcd/peer.key
-  local name value
+  local name value etcdctl=("$work"/unpacked/*/etcdctl)
   while IFS='=' read -r name value; do local "$name=$value"; done < <(grep -sE '^ETCD_PEER_(TRUSTED_CA|CERT|KEY)_FILE=' /etc/etcd.env || true)
-  "$work"/unpacked/*/etcdctl --cacert "$ETCD_PEER_TRUSTED_CA_FILE" --cert "$ETCD_PEER_CERT_FILE" --key "$ETCD_PEER_KEY_FILE" \
+  "${etcdctl[0]}" --cacert "$ETCD_PEER_TRUSTED_CA_FILE" --cert "$ETCD_PEER_CERT_FILE" --key "$ETCD_PEER_KEY_FILE" \
     --endpoints "https://${setting[address]}:2379" "$@"
 }
 

@@ -24,7 +24,12 @@ function movingIn(names) {
   });
   afterAll(() => site.bench.close());
   return Object.assign(site, {
-    files: () => Promise.all(names.map((name) => site.bench.on(ADDRESS[name], "find /etc /usr/local /usr/bin /opt -type f -exec cksum {} + | sort -k3"))),
+    files: () =>
+      Promise.all(
+        names.map((name) =>
+          site.bench.on(ADDRESS[name], "find /etc /usr/local /usr/bin /opt -type f -exec cksum {} + | sort -k3"),
+        ),
+      ),
     read: () => site.bench.slipway("import", ADDRESS.m1, "--key", site.bench.place.path("key")),
     async imported() {
       await succeed(site.read());
@@ -41,7 +46,9 @@ function movingIn(names) {
       const { bench, token } = site;
       expect(atob(await bench.kubectl("get", "secret", "plans", "-o", "jsonpath={.data.plan}"))).toBe("attack-at-dawn");
       const anonymous = ["--kubeconfig=/dev/null", "--insecure-skip-tls-verify", `--server=${SERVER}`];
-      expect(await bench.kubectl(...anonymous, `--token=${token}`, "auth", "whoami")).toContain("system:serviceaccount:default:default");
+      expect(await bench.kubectl(...anonymous, `--token=${token}`, "auth", "whoami")).toContain(
+        "system:serviceaccount:default:default",
+      );
       await eventually(() => bench.on(ADDRESS.m1, `curl -sfm2 ${ADDRESS.m1}:30080/hostname`));
     },
   });
@@ -53,7 +60,10 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
   test("a stack file of one's own is pointed to import, in one line", async () => {
     const { bench } = site;
     const hosts = Object.fromEntries([...MEMBERS, "w1"].map((name) => [name, entryOf(name)]));
-    await bench.stack("own", bench.accessTo(BALANCER), { "slipway:hosts": hosts, "slipway:kubernetes": { version: "1.33.4" } });
+    await bench.stack("own", bench.accessTo(BALANCER), {
+      "slipway:hosts": hosts,
+      "slipway:kubernetes": { version: "1.33.4" },
+    });
     const said = await refused(bench.pulumi("preview"));
     expect(said).toContain(`slipway import ${ADDRESS.m1}`);
     expect(said).not.toMatch(/in use|Stop /);
@@ -76,7 +86,10 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
     const { bench } = site;
     const manifests = () => bench.on(ADDRESS.m1, "cksum /etc/kubernetes/manifests/* /var/lib/kubelet/config.yaml");
     const before = await manifests();
-    await bench.on(ADDRESS.m1, "mkdir /etc/systemd/system/etcd.service.d; printf '[Service]\\nExecStartPre=/bin/false\\n' >/etc/systemd/system/etcd.service.d/broken.conf");
+    await bench.on(
+      ADDRESS.m1,
+      "mkdir /etc/systemd/system/etcd.service.d; printf '[Service]\\nExecStartPre=/bin/false\\n' >/etc/systemd/system/etcd.service.d/broken.conf",
+    );
     expect(await refused(bench.up())).toContain("m1: its takeover failed, and it has kubeadm's files again");
     await bench.on(ADDRESS.m1, "rm -r /etc/systemd/system/etcd.service.d");
     expect(await manifests()).toBe(before);
@@ -90,9 +103,13 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
     await site.expectKept();
     await expectWhole(bench, MEMBERS);
     await bench.verify();
-    expect(await bench.on(ADDRESS.m2, "ps -C kube-apiserver -o args=")).toContain("--default-not-ready-toleration-seconds=123");
+    expect(await bench.on(ADDRESS.m2, "ps -C kube-apiserver -o args=")).toContain(
+      "--default-not-ready-toleration-seconds=123",
+    );
     expect(await bench.kubectl("get", "node", "w1", "-o", "jsonpath={.status.capacity.pods}")).toBe("99");
-    expect(await bench.kubectl("get", "daemonsets", "--namespace=kube-system", "-o", "name")).toBe("daemonset.apps/own-network");
+    expect(await bench.kubectl("get", "daemonsets", "--namespace=kube-system", "-o", "name")).toBe(
+      "daemonset.apps/own-network",
+    );
     await bench.on(ADDRESS.m1, "ls /var/backups/slipway/before-takeover-*.db");
     expect(await refused(bench.destroy())).toMatch(/protect/);
   });
@@ -106,7 +123,9 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
 
     bench.configure({ "slipway:kubernetes": { version: "1.34.3" }, "slipway:etcd": { version: "3.6.17" } });
     await whileWriting(bench, { server: SERVER, what: "upgrading it", limit: 5 }, () => succeed(bench.up()));
-    expect(await bench.kubectl("get", "nodes", "-o", "jsonpath={..kubeletVersion}")).toBe(Array(5).fill("v1.34.3").join(" "));
+    expect(await bench.kubectl("get", "nodes", "-o", "jsonpath={..kubeletVersion}")).toBe(
+      Array(5).fill("v1.34.3").join(" "),
+    );
 
     await succeed(bench.slipway("backup", "good"));
     await bench.kubectl("delete", "secret", "plans");
@@ -139,7 +158,12 @@ needing("root")("one control plane and a worker that kubeadm built", () => {
   test("a takeover that is killed again and again converges", async () => {
     const { bench } = site;
     await eventually(site.imported);
-    await killAt(bench, [[0.5, 0.8], [0.5, 0.6], [0.5, 0.9], [0.5, 0.5]]);
+    await killAt(bench, [
+      [0.5, 0.8],
+      [0.5, 0.6],
+      [0.5, 0.9],
+      [0.5, 0.5],
+    ]);
     expect(await site.running()).toBe(site.containers);
     await site.expectKept();
     await expectWhole(bench, ["m1"]);

@@ -27,7 +27,6 @@ needing("root")(`a cluster of guests from 1.34 to ${NEWEST}, under a workload`, 
   beforeAll(async () => {
     const versions = [FIRST, ...LATER].map((each) => ({ ...LAB_VERSIONS, ...each }));
     bench = await openGuests({ method: process.env.SLIPWAY_METHOD ?? "binary" }, versions);
-    await Promise.all(Object.values(GUESTS).map((address) => bench.pollDisks(address)));
     use(FIRST);
     await succeed(bench.up());
     await succeed(bench.apply(...workload(10)));

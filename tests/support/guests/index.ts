@@ -99,6 +99,7 @@ export class GuestBench extends Bench {
     await eventually(() => this.on(address, "true"), 400).catch((error) => {
       throw new Error(`${address} did not boot:\n${guest.process.result.said.slice(-4000)}`, { cause: error });
     });
+    await this.pollDisks(address);
   }
 
   /**

@@ -37,7 +37,9 @@ function network() {
     ...{ hostNetwork: true, serviceAccountName: name, tolerations: [{ operator: "Exists" }], containers: [container] },
     volumes: Object.entries(folders).map(([volume, path]) => ({ name: volume, hostPath: { path } })),
   };
-  const rules = [{ apiGroups: [""], resources: ["pods", "nodes", "nodes/status"], verbs: ["get", "list", "watch", "patch"] }];
+  const rules = [
+    { apiGroups: [""], resources: ["pods", "nodes", "nodes/status"], verbs: ["get", "list", "watch", "patch"] },
+  ];
   return [
     { apiVersion: "v1", kind: "ServiceAccount", metadata },
     { apiVersion: rbac, kind: "ClusterRole", metadata: { name }, rules },
@@ -45,7 +47,12 @@ function network() {
       ...{ apiVersion: rbac, kind: "ClusterRoleBinding", metadata: { name } },
       ...{ roleRef: { kind: "ClusterRole", name }, subjects: [{ kind: "ServiceAccount", ...metadata }] },
     },
-    { apiVersion: "apps/v1", kind: "DaemonSet", metadata, spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } } },
+    {
+      apiVersion: "apps/v1",
+      kind: "DaemonSet",
+      metadata,
+      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+    },
   ];
 }
 
@@ -62,7 +69,11 @@ export async function openKubeadmCluster(names) {
     programs: urlOf(kubernetesArtifact(version, "kubelet")).replace(/\/kubelet$/, ""),
   }).map((pair) => pair.join("="));
   const on = (address, ...words) =>
-    succeed(attempt(bench.machine(address).exec("env", ...settings, `address=${address}`, "bash", "-s", ...words), { input: SCRIPT }));
+    succeed(
+      attempt(bench.machine(address).exec("env", ...settings, `address=${address}`, "bash", "-s", ...words), {
+        input: SCRIPT,
+      }),
+    );
 
   const addressesOf = (letter) => names.filter((name) => name.startsWith(letter)).map((name) => ADDRESS[name]);
   const [controlPlanes, workers, key] = [addressesOf("m"), addressesOf("w"), randomBytes(32).toString("base64")];
@@ -76,9 +87,15 @@ export async function openKubeadmCluster(names) {
   ]);
   const admin = bench.write("admin.conf", await on(controlPlanes[0], "init"));
   const kubectl = (words, options) => succeed(bench.run(["kubectl", "--kubeconfig", admin, ...words], options));
-  const unprivileged = { spec: { template: { spec: { containers: [{ name: "kube-proxy", securityContext: NET_ADMIN }] } } } };
+  const unprivileged = {
+    spec: { template: { spec: { containers: [{ name: "kube-proxy", securityContext: NET_ADMIN }] } } },
+  };
   await kubectl(["patch", "--namespace=kube-system", "daemonset/kube-proxy", "--patch", JSON.stringify(unprivileged)]);
-  await kubectl(["apply", "-f", "-"], { input: network().map((object) => JSON.stringify(object)).join("\n") });
+  await kubectl(["apply", "-f", "-"], {
+    input: network()
+      .map((object) => JSON.stringify(object))
+      .join("\n"),
+  });
   for (const address of controlPlanes.slice(1)) await on(address, "join", "control-plane");
   await Promise.all(workers.map((address) => on(address, "join", "worker")));
   await kubectl(["wait", "--for=condition=Ready", "nodes", "--all", "--timeout=300s"]);
