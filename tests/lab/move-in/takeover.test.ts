@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
-import { eventually } from "../../support/bench";
+import { Bench, eventually } from "../../support/bench";
 import { killAt } from "../../support/killer";
-import { BALANCER, openKubeadmCluster } from "../../support/kubeadm";
+import { BALANCER, KUBEADM_VERSIONS, buildKubeadmCluster } from "../../support/kubeadm";
 import { ADDRESS, entryOf, expectWhole, makeHosts } from "../../support/layouts";
 import { needing } from "../../support/needs";
 import { configOf, refused, succeed } from "../../support/project";
@@ -15,7 +15,8 @@ const MEMBERS = ["m1", "m2", "m3"];
 function movingIn(names) {
   const site = {};
   beforeAll(async () => {
-    const bench = (site.bench = await openKubeadmCluster(names));
+    const bench = (site.bench = await Bench.open([KUBEADM_VERSIONS]));
+    await buildKubeadmCluster(bench, names);
     await succeed(bench.apply(...workload()));
     await bench.kubectl("rollout", "status", "deployment/web");
     await bench.kubectl("create", "secret", "generic", "plans", "--from-literal=plan=attack-at-dawn");

@@ -24,7 +24,9 @@ export async function publishKubeadmImages(versions) {
       ...["iptables", "iptables-save", "iptables-restore"].map((name) => [`usr/sbin/${name}`, "xtables-nft-multi"]),
       ...["sh", "sed", "sleep", "cat", "mv"].map((name) => [`bin/${name}`, "busybox"]),
     ]);
-    const base = { ...C_LIBRARY, "bin/busybox": join(SYSTEM, "extras/bin/busybox") };
+    // iptables' statistic match needs libm, which lies beside libc.
+    const math = Object.entries(C_LIBRARY).map((paths) => paths.map((path) => path.replace("/libc.", "/libm.")));
+    const base = { ...C_LIBRARY, ...Object.fromEntries(math), "bin/busybox": join(SYSTEM, "extras/bin/busybox") };
     const publish = (name, tag, files) =>
       publishImage(root, { name, tag, layers: [layer], links, files: { ...base, ...files } });
     await publish("kube-proxy", `v${versions.kubernetes}`, await program("kubernetes", "kube-proxy"));

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { artifactsOf, kubernetesArtifact } from "../../../core/supply/artifacts";
 import { ARCHITECTURE } from "../../../core/supply/source";
-import { Bench, gatewayOf } from "../bench";
+import { gatewayOf } from "../bench";
 import { ADDRESS, OLD_VERSIONS } from "../layouts";
 import { attempt, succeed } from "../project";
 import { NETWORK_IMAGE, publishKubeadmImages } from "./images";
@@ -57,8 +57,7 @@ function network() {
 }
 
 /** Names with an m are control planes. The bench's kubectl has kubeadm's own admin.conf. */
-export async function openKubeadmCluster(names) {
-  const bench = await Bench.open([KUBEADM_VERSIONS]);
+export async function buildKubeadmCluster(bench, names) {
   await publishKubeadmImages(KUBEADM_VERSIONS);
   await bench.makeHosts({ balancer: BALANCER, ...Object.fromEntries(names.map((name) => [name, ADDRESS[name]])) });
   const mirror = `http://${gatewayOf(BALANCER)}:8700`;
@@ -101,5 +100,4 @@ export async function openKubeadmCluster(names) {
   await kubectl(["wait", "--for=condition=Ready", "nodes", "--all", "--timeout=300s"]);
   await kubectl(["rollout", "status", "--namespace=kube-system", "deployment/coredns", "--timeout=300s"]);
   bench.env.KUBECONFIG = admin;
-  return bench;
 }
