@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { messageOf } from "../config/problems";
 import type { Route } from "../inspect/login";
-import { HOSTS_AT_ONCE, withSessions, type Outcome, type Sessions } from "../inspect/ssh";
+import { HOSTS_AT_ONCE, HostKeyError, withSessions, type Outcome, type Sessions } from "../inspect/ssh";
 import { push, type Carried } from "./push";
 import { wholeScript } from "./scripts";
 import { argumentsOf, type Payload } from "./spec";
@@ -60,12 +60,18 @@ async function attempt({ clusterId, routes }: Reach, call: Call, sessions: Sessi
 export async function runCall(operation: Reach, call: Call, sessions: Sessions): Promise<string> {
   if (call.doing) console.log(`${call.doing}...`);
   const deadline = Date.now() + (call.patience ?? 0) * 1000;
+  let hasWarned = false;
+  const failure = (error: unknown): Outcome => {
+    const stderr = `${call.host}: ${messageOf(error)}`;
+    // A host that unlocks its disks over SSH has another key until it has booted, so the wait goes on.
+    if (error instanceof HostKeyError && Date.now() < deadline && !hasWarned) {
+      console.error(`${stderr}. Waiting for the known key to answer again.`);
+      hasWarned = true;
+    }
+    return { code: undefined, stdout: "", stderr };
+  };
   for (;;) {
-    const { code, stdout, stderr } = await attempt(operation, call, sessions).catch((error: unknown) => ({
-      code: undefined,
-      stdout: "",
-      stderr: `${call.host}: ${messageOf(error)}`,
-    }));
+    const { code, stdout, stderr } = await attempt(operation, call, sessions).catch(failure);
     if (code === 0 || (code === undefined && call.optional)) return stdout;
     if (Date.now() >= deadline) throw new Error(stderr.trim() || `${call.host}: the connection broke`);
     await sleep(1000);
