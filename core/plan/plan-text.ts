@@ -61,9 +61,11 @@ function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[
 export function countsOf({ stages }: Pick<RunPlan, "stages">): string {
   const actions = stages.flat();
   if (actions.length === 0) return "no changes";
+  // A takeover restarts programs, though it lists no restart of its own.
+  const isTakeover = actions.some(({ action }) => action === "take-over");
   const counts = COUNTED.flatMap(([verb, one, many]) => {
     const { length } = actions.filter(({ action }) => action === verb);
-    return length === 0 && verb !== "restart" ? [] : `${length || "no"} ${length === 1 ? one : many}`;
+    return length === 0 && (verb !== "restart" || isTakeover) ? [] : `${length || "no"} ${length === 1 ? one : many}`;
   });
   return counts.join(", ");
 }

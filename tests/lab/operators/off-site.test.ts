@@ -29,7 +29,7 @@ needing("root")("backups in an S3 store", () => {
       `--auth-key=${KEY_ID},${SECRET_KEY}`,
       "--cert=tls.crt",
       "--key=tls.key",
-      "--dir-cache-time=0",
+      "--dir-cache-time=500ms",
     ];
     await bench.serve([
       join(await conda("1.73.3", "rclone"), "rclone"),
@@ -126,8 +126,9 @@ needing("root")("backups in an S3 store", () => {
   test("with every host, the state and the stack file lost, the store and its passphrase bring it all back", async () => {
     await Promise.all(["m1", "w1"].map((name) => bench.machine(ADDRESS[name]).remove()));
     await makeHosts(bench, "m1", "w1");
-    for (const name of ["state", "home/.pulumi", bench.stackFile]) rmSync(bench.path(name), { recursive: true });
-    mkdirSync(bench.path("state"));
+    const state = bench.place.path("state");
+    for (const path of [state, bench.env.PULUMI_HOME, bench.path(bench.stackFile)]) rmSync(path, { recursive: true });
+    mkdirSync(state);
     Object.assign(bench.env, {
       PULUMI_CONFIG_PASSPHRASE: "a new one",
       AWS_ACCESS_KEY_ID: KEY_ID,
@@ -135,7 +136,7 @@ needing("root")("backups in an S3 store", () => {
     });
 
     await succeed(bench.slipway("adopt", "s3://backups/site/one", "--endpoint", ENDPOINT, "--ca-file", "tls.crt"));
-    expectNoSecrets(readFileSync(bench.path(bench.stackFile), "utf8") + textUnder(bench.path("state")), [SECRET_KEY]);
+    expectNoSecrets(readFileSync(bench.path(bench.stackFile), "utf8") + textUnder(state), [SECRET_KEY]);
     await succeed(bench.slipway("restore", "s3:latest", "--yes"));
     await succeed(bench.up());
     expect(await bench.kubectl("get", "configmap/kept", "secret/kept", "-o", "jsonpath={..word}")).toBe(
