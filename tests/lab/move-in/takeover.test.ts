@@ -80,7 +80,10 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
       "slipway:kubernetes": { version: "1.33.4", cni: "none", endpoint: { address: BALANCER } },
       "slipway:etcd": { version: "3.5.36" },
     });
-    expect(await succeed(site.bench.slipway("plan"))).toMatch(/take.over .*m1[^]*take.over .*w1/i);
+    expect(await site.bench.slipway("plan")).toMatchObject({
+      code: 2,
+      said: expect.stringMatching(/m1, then m2, then m3 +take over .*\n +w1 +take over/),
+    });
   });
 
   test("a host on which the takeover fails goes back to kubeadm's files", async () => {
