@@ -79,6 +79,18 @@ take_kube_proxy() {
   run_part kube-proxy
 }
 
+# On cgroup v1, systemd at times moves a new sandbox out of its devices cgroup. runc then finds no process in it,
+# and containerd 2 takes such a sandbox of containerd 1's for a leak, which restarts its pod.
+return_sandboxes_to_their_cgroups() {
+  local scope devices pid
+  for scope in /sys/fs/cgroup/systemd/kubepods.slice/{,*/}*/cri-containerd-*.scope; do
+    devices=${scope/systemd/devices}
+    if grep -qs . "$devices/cgroup.procs"; then continue; fi
+    # A container may end meanwhile.
+    (mkdir -p "$devices" && for pid in $(<"$scope/cgroup.procs"); do echo "$pid" >"$devices/cgroup.procs"; done) 2>/dev/null || true
+  done
+}
+
 # From here on the wipe treats the host like any other, and would bring none of kubeadm's files back.
 keep_takeover() {
   local path archive=${setting[directory]}/kubeadm-files.tar.gz
@@ -111,6 +123,7 @@ if has_part kubelet; then
   place 755 /usr/local/lib/slipway/kernel.sh "$scripts/kernel.sh"
   for part in endpoint kubelet control-plane; do run_part "$part"; done
   if has_part kube-proxy; then take_kube_proxy; fi
+  return_sandboxes_to_their_cgroups
   # containerd goes last, since an older one could not take back the containers that this one has started.
   run_part runtime
   wait_for 180 "its Node to be Ready" kubelet.service node_is_ready
