@@ -123,7 +123,7 @@ needing("root")("three control planes and a worker that kubeadm built", () => {
     await makeHosts(bench, "w2");
     bench.configure({ "slipway:hosts": { w2: entryOf("w2") } });
     await succeed(bench.up());
-    expect(await bench.readyNodes()).toContain("w2");
+    await eventually(async () => expect(await bench.readyNodes()).toContain("w2"));
 
     bench.configure({ "slipway:kubernetes": { version: "1.34.3" }, "slipway:etcd": { version: "3.6.17" } });
     await whileWriting(bench, { server: SERVER, what: "upgrading it", limit: 5 }, () => succeed(bench.up()));
