@@ -15,7 +15,7 @@ const SCRIPT = readFileSync(join(__dirname, "host.sh"), "utf8");
 const NET_ADMIN = { privileged: false, capabilities: { add: ["NET_ADMIN", "NET_RAW"] } };
 
 const NETWORK = `echo '{ "Network": "10.244.0.0/16", "Backend": { "Type": "vxlan" } }' >/net.json
-flanneld --kube-subnet-mgr --net-config-path /net.json --ip-masq &
+until flanneld --kube-subnet-mgr --net-config-path /net.json --ip-masq; do sleep 1; done &
 until [ -s /run/flannel/subnet.env ]; do sleep 1; done
 range=$(sed -n 's|^FLANNEL_SUBNET=\\(.*\\)\\.1/|\\1.0/|p' /run/flannel/subnet.env)
 echo '{ "cniVersion": "1.0.0", "name": "own", "plugins": [{ "type": "bridge", "bridge": "cni0", "mtu": 1450, "isDefaultGateway": true,
