@@ -22,7 +22,7 @@ try_flags() {
   ((${#flags[@]} > 0)) || return 0
   chmod u+x "$fetched"
   "$fetched" "${flags[@]}" --version &>"$work/said" || status=$?
-  ((status == 0 || status == 126)) || fail "$1 refuses its extraArgs, and nothing was stopped: $(grep -m 1 -i '^error' "$work/said")"
+  ((status == 0 || status == 126)) || fail "$1 refuses its extraArgs, and nothing was stopped: $(grep -m 1 -oiE '(^error|failed to parse).*' "$work/said" || true)"
 }
 
 begin "$@"
