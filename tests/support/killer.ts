@@ -1,5 +1,5 @@
 import { report } from "./bench";
-import { succeed } from "./project";
+import { attempt, succeed } from "./project";
 
 const namesIn = (said, verbs) =>
   [...said.matchAll(new RegExp(` command:\\S+ (\\S+) (?:${verbs})`, "g"))].map(([, name]) => name);
@@ -47,4 +47,19 @@ export async function killAt(project, moments) {
     await succeed(project.pulumi("cancel", "--yes"));
   }
   await succeed(project.up());
+}
+
+async function withDescendants(pid) {
+  const children = (await attempt(["pgrep", "-P", String(pid)])).stdout.split("\n").filter(Boolean);
+  return [pid, ...(await Promise.all(children.map((child) => withDescendants(Number(child))))).flat()];
+}
+
+/** Runs `pulumi up` until the moment has come, and kills it with its plugins and their commands, as a laptop that dies would. */
+export async function killWhen(project, moment) {
+  const { child, done } = project.launch(["pulumi", "up", "--yes", "--skip-preview", "--non-interactive"]);
+  const ended = await Promise.race([done, moment.then(() => undefined)]);
+  if (ended) throw new Error(`It ended with ${ended.code} before it was killed:\n${ended.said.slice(-6000)}`);
+  await attempt(["bash", "-c", `kill -KILL ${(await withDescendants(child.pid)).join(" ")}`]);
+  await done;
+  await succeed(project.pulumi("cancel", "--yes"));
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Bench, eventually } from "../../support/bench";
-import { killAt } from "../../support/killer";
+import { killAt, killWhen } from "../../support/killer";
 import { BALANCER, KUBEADM_VERSIONS, buildKubeadmCluster } from "../../support/kubeadm";
 import { ADDRESS, entryOf, expectWhole, makeHosts } from "../../support/layouts";
 import { needing } from "../../support/needs";
@@ -162,11 +162,19 @@ needing("root")("one control plane and a worker that kubeadm built", () => {
   test("a takeover that is killed again and again converges", async () => {
     const { bench } = site;
     await eventually(site.imported);
+    const when = (name, condition, then = "") =>
+      bench.on(ADDRESS[name], `until ${condition}; do ((SECONDS < 400)); sleep 0.1; done; ${then}`);
+    for (const unit of ["etcd", "kube-proxy"]) {
+      // The host's own scripts die too, as when its SSH server is killed, so it must go back by itself.
+      const killScripts = "pkill -KILL -f '^bash /var/lib/slipway/scripts/'";
+      await killWhen(bench, when("m1", `systemctl is-active --quiet ${unit}`, killScripts));
+      await when("m1", "[[ ! -e /var/lib/slipway/trials/take-over ]] && curl -sfk https://127.0.0.1:6443/readyz");
+      await bench.on(ADDRESS.m1, `ls /etc/kubernetes/manifests/etcd.yaml; ! systemctl is-active ${unit}`);
+    }
+    await killWhen(bench, when("w1", "[[ -e /var/lib/slipway/taking-over ]]"));
     await killAt(bench, [
       [0.5, 0.8],
       [0.5, 0.6],
-      [0.5, 0.9],
-      [0.5, 0.5],
     ]);
     expect(await site.running()).toBe(site.containers);
     await site.expectKept();
