@@ -8,7 +8,7 @@ import { CLUSTER_ID, bareFacts, clusterOf, inspectionsOf, problemsOf, seen } fro
 
 const made = execFileSync(
   "openssl",
-  "req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=kubernetes -keyout /dev/stdout".split(" "),
+  "req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=kubernetes -keyout -".split(" "),
   { encoding: "utf8", stdio: "pipe" },
 );
 const [key, cert] = made.match(/-----BEGIN[^]*?-----END.*\n/g);
