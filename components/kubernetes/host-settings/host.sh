@@ -99,6 +99,8 @@ restart_readers() {
 }
 
 has_ended_well_or_stays_up() {
+  # systemd will not start it again, so to wait longer would only delay the rollback.
+  if systemctl is-failed --quiet "$1"; then give_up; fi
   stays_up "$1" || { ! systemctl is-active --quiet "$1" && [[ $(systemctl show -p Result --value "$1") == success ]]; }
 }
 
