@@ -2,7 +2,7 @@
 export function cniOf(given = ""): { cni: string; left: string[] } {
   const name = given.toLowerCase();
   if (["calico", "flannel"].includes(name) || name.includes("{")) return { cni: name, left: [] };
-  const own = ["cni", "none", "custom", "custom_cni"].includes(name) ? "your own network" : given;
+  const own = ["cni", "none", "custom", "custom_cni"].includes(name) ? "the network" : given;
   const recipe = name === "cilium" ? " The manual's page on add-ons has a recipe." : "";
   return {
     cni: "none",

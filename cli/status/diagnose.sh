@@ -16,7 +16,8 @@ cause_of() {
   elif [[ $(systemctl show -p LoadState --value "$1") != loaded ]]; then
     echo "its unit is $(systemctl show -p LoadState --value "$1")"
   elif [[ $(systemctl show -p ActiveState --value "$1") == inactive ]]; then
-    echo "it was stopped at $(systemctl show -p InactiveEnterTimestamp --value "$1")"
+    # systemd may have unloaded the unit and forgotten its times.
+    echo "it was stopped$(journalctl --no-pager --quiet --output short-iso --lines 1 --unit "$1" | awk 'NR == 1 { print " at " $1 }')"
   else
     journalctl --no-pager --quiet --output cat --lines 3000 --unit "$1" | telling_lines >"$scratch"
     grep -E '^[EF][0-9]{4} |[Ee]rror|panic|fatal|ALERT' "$scratch" | tail -n 1 | grep . || tail -n 1 "$scratch"

@@ -96,7 +96,7 @@ needing("root")(`seeing what is wrong under ${method}`, () => {
     expect(await on("w1", "crictl info 2>&1 >/dev/null; crictl version")).toMatch(
       /^Version.*\nRuntimeName: +containerd/,
     );
-    expect(await succeed(bench.slipway("ssh", "m2", "etcdctl", "endpoint", "health", "--cluster", "2>&1"))).toMatch(
+    expect(await succeed(bench.slipway("ssh", "m2", "etcdctl endpoint health --cluster 2>&1"))).toMatch(
       /( is healthy[^]*){3}/,
     );
     expect(await succeed(bench.slipway("--version"))).toBe(
