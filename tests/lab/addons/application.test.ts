@@ -206,7 +206,8 @@ needing("root")("a cluster with add-ons", () => {
     });
     expect(await onVolume()).toBe(page);
     const left = await bench.on(HOSTS.m1, "ls /etc/kubernetes/slipway /var/lib/slipway/{owned,steps}");
-    expect(ADDONS.map(({ name }) => name).filter((name) => left.includes(name))).toEqual(["coredns", "policy-warning"]);
+    const isLeft = (name) => new RegExp(`^(addon-)?${name}`, "m").test(left);
+    expect(ADDONS.map(({ name }) => name).filter(isLeft)).toEqual(["coredns", "policy-warning"]);
     await succeed(bench.destroy());
     expect(await onVolume()).toBe(page);
   });
