@@ -48,7 +48,7 @@ function hostOf(given: Settings): FoundHost & { readonly ssh: Settings; readonly
   const isWorker = role.endsWith("worker") || role === "single" || [enableWorker, single].includes("true");
   // k0s keeps workloads off a controller that is a worker too, unless it is told not to.
   const isTainted =
-    isController && isWorker && !host.isOn("noTaints") && role !== "single" && ![noTaints, single].includes("true");
+    !host.isOn("noTaints") && isController && isWorker && role !== "single" && ![noTaints, single].includes("true");
   const flags = Object.keys(others).map((name) => `--${name}`);
   if (flags.length > 0) host.leave("installFlags", `Slipway has no key for ${flags.join(", ")}`);
   const entry = {

@@ -1,11 +1,12 @@
-/** Follows a run: as a picture that is redrawn on a terminal, and elsewhere as a line for each step that begins. */
+/** Follows a run: as a picture that is redrawn on a terminal, and elsewhere as a line for the steps that begin together. */
 import { clearScreenDown, moveCursor } from "node:readline";
-import { someOf } from "../../core/plan/plan-text";
+import { groupBy, someOf } from "../../core/plan/plan-text";
 import { plain, type EngineEvent } from "./engine";
 import type { Preview } from "./preview";
 import { stepReader, type ShownStep } from "./steps";
 
 const REDRAW_MILLISECONDS = 250;
+const TOGETHER_MILLISECONDS = 1500;
 
 export const clock = (milliseconds: number): string =>
   `${Math.floor(milliseconds / 60_000)}:${String(Math.floor(milliseconds / 1000) % 60).padStart(2, "0")}`;
@@ -21,6 +22,7 @@ export class Progress {
   private readonly failed = new Set<string>();
   private readonly timer?: NodeJS.Timeout;
   private drawn = 0;
+  private untold?: { readonly time: string; readonly steps: ShownStep[]; readonly timer: NodeJS.Timeout };
   /** Whether any step has begun. */
   hasBegun = false;
 
@@ -67,13 +69,32 @@ export class Progress {
   stop(): void {
     clearInterval(this.timer);
     if (this.timer) this.show([]);
+    this.tell();
   }
 
   private begin(urn: string, step: ShownStep): void {
     this.running.set(urn, { ...step, since: Date.now() });
     this.hosts.add(step.host);
     this.hasBegun = true;
-    if (!this.timer) this.output.write(`${clock(Date.now() - this.began).padStart(5)}  ${step.host}: ${step.doing}\n`);
+    if (this.timer) return;
+    const time = clock(Date.now() - this.began).padStart(5);
+    this.untold ??= { time, steps: [], timer: setTimeout(() => this.tell(), TOGETHER_MILLISECONDS) };
+    this.untold.steps.push(step);
+  }
+
+  private tell(): void {
+    if (this.untold === undefined) return;
+    const { time, steps, timer } = this.untold;
+    this.untold = undefined;
+    clearTimeout(timer);
+    const alike = groupBy(steps, ({ doing }) => doing).map((same) => ({
+      hosts: [...new Set(same.map(({ host }) => host))].sort(),
+      doing: same[0].doing,
+    }));
+    for (const same of groupBy(alike, ({ hosts }) => hosts)) {
+      const doing = same.map((each) => each.doing).join("; ");
+      this.output.write(`${time}  ${someOf(same[0].hosts, 6)}: ${doing}\n`);
+    }
   }
 
   /** What runs comes first, and the longest first, so that a slow host stays in sight among hundreds. */

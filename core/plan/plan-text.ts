@@ -48,7 +48,7 @@ export function someOf(names: readonly string[], most = MOST_NAMED): string {
     : `${names.slice(0, named).join(", ")} and ${names.length - named} more`;
 }
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+export function groupBy<T>(items: readonly T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
     const key = JSON.stringify([keyOf(item)]);

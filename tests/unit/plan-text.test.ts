@@ -146,3 +146,26 @@ test("the live picture of 100 hosts fits a terminal of 80 by 24, and shows the s
   expect(lines.length).toBeLessThan(24);
   expect(Math.max(...lines.map(({ length }) => length))).toBe(79);
 });
+
+test("with no terminal, steps that begin together share a line, and none is left untold at the end", () => {
+  jest.useFakeTimers();
+  const lines = [];
+  const progress = new Progress({ plans: [planWith()], changes: [] }, { write: (line) => lines.push(line) });
+  const begin = (name) => {
+    const urn = `urn:pulumi:prod::p::slipway:index:Nodes$command:remote:Command::cluster-${name}`;
+    const next = { custom: true, inputs: { create: "x" } };
+    progress.follow({
+      resourcePreEvent: { metadata: { urn, type: "command:remote:Command", op: "create", new: next } },
+    });
+  };
+  ["w-2-node", "w-3-runtime", "w-1-node", "w-3-etcd"].forEach(begin);
+  jest.advanceTimersByTime(5000);
+  begin("w-4-node");
+  progress.stop();
+  jest.useRealTimers();
+  expect(lines).toEqual([
+    " 0:00  w-1, w-2: setting up the node\n",
+    " 0:00  w-3: setting up containerd; setting up etcd\n",
+    " 0:05  w-4: setting up the node\n",
+  ]);
+});
