@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { addonsSchema } from "./addons";
+import { addonsSchema } from "./addons/schema";
 import { accessSchema } from "./addons/access";
 import { applicationSchemas } from "./applications";
 import { backupSchema } from "./backup-schema";

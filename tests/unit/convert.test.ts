@@ -63,6 +63,11 @@ helm_enabled: "no"
   ]);
 });
 
+test("a misspelt network is refused, and an empty one does not become Flannel", async () => {
+  expect((await withVariables("kube_network_plugin: flanel")).load).toThrow('"flanel" is not valid');
+  expect((await withVariables('kube_network_plugin: ""')).load().kubernetes.cni).toBe("none");
+});
+
 test("no secret is copied or shown, and no vault is opened", async () => {
   const { config, left } = await withVariables(
     `https_proxy: http://user:hunter2@proxy:3128

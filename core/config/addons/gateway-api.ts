@@ -1,6 +1,7 @@
 import type { Cluster } from "../cluster";
 import * as is from "../values";
-import { addonKey, type Addon } from "./addon";
+import type { Addon } from "./addon";
+import { addonKey } from "./key";
 
 const [KEY, VERSION] = ["addons.ingress.gatewayApi", "1.5.1"];
 export const GATEWAY_GROUP = "gateway.networking.k8s.io";

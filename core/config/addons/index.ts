@@ -1,7 +1,6 @@
 /** The table of add-ons, which the schema, the checks, the plan, bundles, `verify` and `status` all read. */
 import type { Cluster, Settings, Text } from "../cluster";
 import { overlay } from "../overlay";
-import { section } from "../sections";
 import type { Addon } from "./addon";
 import { access } from "./access";
 import { exposedMetrics } from "./exposed-metrics";
@@ -9,12 +8,12 @@ import { runtimeClasses } from "./runtime-classes";
 import { calico } from "./calico";
 import { coredns } from "./coredns";
 import { gatewayApi } from "./gateway-api";
-import { ingress, ingressKey } from "./ingress";
-import { loadBalancer, loadBalancerKey } from "./load-balancer";
-import { metrics, metricsKey } from "./metrics";
-import { networkPolicy, networkPolicyKey, policyWarning } from "./network-policy";
+import { ingress } from "./ingress";
+import { loadBalancer } from "./load-balancer";
+import { metrics } from "./metrics";
+import { networkPolicy, policyWarning } from "./network-policy";
 import type { Switch } from "./settings";
-import { storage, storageKey } from "./storage";
+import { storage } from "./storage";
 import { workloadsIn, type Workload } from "./workloads";
 
 /** Each comes after those whose objects it needs, and is removed before them. */
@@ -32,14 +31,6 @@ export const ADDONS: readonly Addon[] = [
   exposedMetrics,
   access,
 ];
-
-export const addonsSchema = section({
-  networkPolicy: networkPolicyKey,
-  metrics: metricsKey,
-  storage: storageKey,
-  loadBalancer: loadBalancerKey,
-  ingress: ingressKey,
-}).prefault({});
 
 export interface AddonVersions {
   readonly coredns: string;

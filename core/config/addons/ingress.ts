@@ -4,7 +4,8 @@ import type { Manifest } from "../manifest";
 import { keyProblem } from "../problems";
 import { READ, rule } from "../rbac";
 import * as is from "../values";
-import { TRAEFIK_INGRESSES, addonKey, type Addon } from "./addon";
+import { TRAEFIK_INGRESSES, type Addon } from "./addon";
+import { addonKey } from "./key";
 import { GATEWAY_GROUP, gatewayApiKey, hasGatewayApi } from "./gateway-api";
 import { ADDRESSES_KEY, balancerRanges } from "./load-balancer";
 import {

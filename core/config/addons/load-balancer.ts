@@ -3,7 +3,8 @@ import { withRole, type Cluster } from "../cluster";
 import type { Manifest } from "../manifest";
 import { keyProblem, type IsBroken, type Problem } from "../problems";
 import * as is from "../values";
-import { ADDON_LABEL, TRAEFIK_INGRESSES, addonKey, type Addon } from "./addon";
+import { ADDON_LABEL, TRAEFIK_INGRESSES, type Addon } from "./addon";
+import { addonKey } from "./key";
 import { ON_WORKERS, WORKLOAD_KINDS, controlPlaneTolerations, revisionOf, runs } from "./workloads";
 
 const [KEY, VERSION, NAMESPACE] = ["addons.loadBalancer", "0.16.1", "metallb-system"];

@@ -1,7 +1,8 @@
 import type { Cluster } from "../cluster";
 import { READ, binding, clusterRole, roleBinding, rule } from "../rbac";
 import * as is from "../values";
-import { addonKey, type Addon } from "./addon";
+import type { Addon } from "./addon";
+import { addonKey } from "./key";
 import { UNPRIVILEGED, WORKLOAD_KINDS, account, controlPlaneTolerations, labelsOf, runs, workload } from "./workloads";
 
 const [KEY, VERSION, PORT] = ["addons.metrics", "0.8.1", 10250];

@@ -2,7 +2,8 @@ import type { Cluster } from "../cluster";
 import { keyProblem, type Problem } from "../problems";
 import { rule } from "../rbac";
 import * as is from "../values";
-import { addonKey, type Addon } from "./addon";
+import type { Addon } from "./addon";
+import { addonKey } from "./key";
 import { WORKLOAD_KINDS, account, runs, workload } from "./workloads";
 
 const [KEY, VERSION] = ["addons.networkPolicy", "0.8.0"];

@@ -3,7 +3,8 @@ import { isWiped, nodesOf, type Cluster, type Text } from "../cluster";
 import { keyProblem } from "../problems";
 import { READ, role, roleBinding, rule } from "../rbac";
 import * as is from "../values";
-import { addonKey, type Addon } from "./addon";
+import type { Addon } from "./addon";
+import { addonKey } from "./key";
 import {
   UNPRIVILEGED,
   WORKLOAD_KINDS,
