@@ -60,7 +60,7 @@ export class Bench extends Project {
     const server = ["serve", "s3", "--addr=127.0.0.1:9000", "--auth-key=dummy,dummy", this.place.path("state")];
     await this.serve([rclone, "--config=/dev/null", ...server]);
     Object.assign(this.env, {
-      PULUMI_BACKEND_URL: "s3://bucket?endpoint=http://127.0.0.1:9000&region=us-east-1&use_path_style=true",
+      PULUMI_BACKEND_URL: "s3://bucket?endpoint=http://127.0.0.1:9000&region=us-east-1&s3ForcePathStyle=true",
       AWS_ACCESS_KEY_ID: "dummy",
       AWS_SECRET_ACCESS_KEY: "dummy",
       AWS_EC2_METADATA_DISABLED: "true",
