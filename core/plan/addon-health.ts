@@ -26,7 +26,7 @@ export function addonHealthOf(
     const found = facts.workloads.filter((each) => each.addon === addon.name);
     for (const { name } of workloadsOf(cluster, chosen))
       if (!found.some((each) => each.name === name))
-        findings.push({ where: addon.title, what: `${name} is missing`, next: "slipway up" });
+        findings.push({ where: addon.title, what: `${name} is missing, or has lost its label`, next: "slipway up" });
     for (const { name, namespace, ready } of found)
       if (ready === 0)
         findings.push({

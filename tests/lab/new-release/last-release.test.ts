@@ -42,6 +42,8 @@ needing("root")(`a cluster that ${LAST_RELEASE} built under ${method}`, () => {
     await succeed(bench.slipway("restore", "saved", "--yes"));
     const word = await eventually(() => bench.kubectl("get", "secret", "witness", "-o", "jsonpath={.data.word}"));
     expect(atob(word)).toBe("kept");
+    // The backup holds Slipway's own objects as that release applied them.
+    expect(await succeed(bench.up())).toMatch(/Plan for \S+: no restarts, 2 repairs/);
     await eventually(() => expectWhole(bench, ["m1"]));
   });
 });
