@@ -156,7 +156,9 @@ needing("root")("a cluster with add-ons", () => {
 
   test("drift is shown and repaired, and a version that cannot run is rolled back", async () => {
     await kubectl("delete deployment local-path-provisioner -n slipway-storage");
-    expect((await statusOf(bench)).problems).toEqual(["local-path-provisioner: local-path-provisioner is missing"]);
+    expect((await statusOf(bench)).problems).toEqual([
+      "local-path-provisioner: local-path-provisioner is missing, or has lost its label",
+    ]);
     expect(await upWith(ALL_ON)).toMatch(/repair addon-storage.*local-path-provisioner differs in the cluster/);
 
     setAddons({ ...ALL_ON, metrics: { version: "0.8.99" } });
