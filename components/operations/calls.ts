@@ -89,9 +89,9 @@ const STEPS: Readonly<Record<Part, readonly string[]>> = {
   node: ["runtime", "endpoint", "kubelet", "flannel", "kube-proxy", "swap", "images", "registry"],
 };
 
-/** The step's files go last, since the next plan tells from them that the add-on is still there. */
+/** The step's files go last, since the next plan tells from them that the add-on is still there. They stay while a node that may have its table is away. */
 function addonRemoval(plan: Plan, from: Host, addon: Addon): Call[] {
-  const { name, title, customKinds, generatedKinds, addressed } = addon;
+  const { name, title, customKinds, generatedKinds, addressed, leftover } = addon;
   const step = stepNameOf(addon);
   const settings = {
     step,
@@ -100,9 +100,13 @@ function addonRemoval(plan: Plan, from: Host, addon: Addon): Call[] {
     "generated-kind": generatedKinds,
     addressed: addressed?.map((selection) => selection.join(" ")),
   };
-  const holders = plan.cluster.hosts.filter((host) => hasBegun(plan, host, step));
+  const nodes = leftover ? nodesOf(plan.cluster) : [];
+  const answering = nodes.filter((host) => factsOf(plan.inspections, host.name));
+  const holders =
+    answering.length < nodes.length ? [] : plan.cluster.hosts.filter((host) => hasBegun(plan, host, step));
   return [
     { host: from.name, script: "remove-addon", settings, doing: `Removing ${title}` },
+    ...answering.map((host) => ({ host: host.name, script: "delete-table", settings: { ...leftover } })),
     ...holders.map((host) => ({ host: host.name, script: "remove-roles", settings: { "removed-step": step } })),
   ];
 }

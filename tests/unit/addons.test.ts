@@ -302,3 +302,22 @@ needing("../shared")("upstream's manifests", () => {
     }
   });
 });
+
+test("the table of kube-network-policies is deleted on each node, and one that is away leaves the removal for the next run", () => {
+  const cluster = withAddons({ networkPolicy: false });
+  const names = cluster.hosts.map(({ name }) => name);
+  const callsWithout = (away?) => {
+    const inspections = inspectionsOf(cluster, (host) => {
+      const facts = liveFacts(host);
+      const begunSteps = [...facts.begunSteps, ...(host.name === names[0] ? ["addon-network-policy"] : [])];
+      return host.name === away ? { state: "unreachable", what: "away", fix: "" } : seen({ ...facts, begunSteps });
+    });
+    const plan = planCluster(cluster, CLUSTER_ID, recordFor(clusterOf()), inspections);
+    return retirementCalls(plan, cluster.hosts[0])
+      .flat(2)
+      .map(({ script, host }) => `${script} ${host}`);
+  };
+  const calls = [`remove-addon ${names[0]}`, ...names.map((name) => `delete-table ${name}`)];
+  expect(callsWithout()).toEqual([...calls, `remove-roles ${names[0]}`]);
+  expect(callsWithout(names.at(-1))).toEqual(calls.slice(0, -1));
+});

@@ -46,6 +46,8 @@ export interface Addon {
   readonly generatedKinds?: readonly string[];
   /** Those of the user's objects whose status holds an address that answers only while it is there. */
   readonly addressed?: readonly Selection[];
+  /** The nftables table that its program leaves on each node when it is stopped. */
+  readonly leftover?: { readonly table: string; readonly program: string };
   /** The function of `verify-addons.sh` that shows it at work. */
   readonly proof?: string;
 }

@@ -57,7 +57,8 @@ export const networkPolicy: Addon = {
   isOn: runsNetworkPolicy,
   version: { default: VERSION },
   images: (version) => [imageOf(version)],
-  // The wipe kills its pod, and then deletes its table.
+  // It cleans up on SIGINT alone, and the kubelet sends SIGTERM.
+  leftover: { table: `inet ${PLACE.name}`, program: "netpol" },
   packages: ["nft nftables nftables"],
   objects: (_, version) => [
     ...account(PLACE, [
