@@ -5,6 +5,7 @@ import { parseAllDocuments } from "yaml";
 import { versionsOf } from "../../core/config/versions";
 import { LAB_VERSIONS } from "../../lab/supply/versions";
 import { Bench, eventually } from "./bench";
+import { methodOr } from "./layouts";
 import { ROOT } from "./needs";
 import { succeed } from "./project";
 import { clusterOf } from "./stacks";
@@ -34,7 +35,7 @@ export async function openWithAddons(applications = false) {
   ]);
   await bench.stack("addons", bench.accessTo(BALANCED), {
     "slipway:hosts": Object.fromEntries(hosts),
-    "slipway:kubernetes": { version: LAB_VERSIONS.kubernetes },
+    "slipway:kubernetes": { version: LAB_VERSIONS.kubernetes, method: methodOr("binary") },
     "slipway:addons": ALL_ON,
   });
   return bench;
