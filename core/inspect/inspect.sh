@@ -89,7 +89,8 @@ tenants() {
   fi
 }
 
-body_of() { sed -n '/-----BEGIN/,/-----END/{//!p;/END/q}' "$1" | tr -d '\r\n'; }
+# body_of KIND FILE: prints the first block of that kind. Its base64 can spell any word, so only the dashes tell where it ends.
+body_of() { sed -n "/-----BEGIN $1/,/-----END/{/-----END/q;/-----/!p}" "$2" | tr -d '\r\n'; }
 
 # A takeover that is under way has moved kubeadm's manifests aside, and a host goes back to them if it does not end.
 kubeadm_cluster() {
@@ -97,11 +98,11 @@ kubeadm_cluster() {
   [[ -e $state/taking-over ]] && fact taking-over
   [[ -e /var/lib/kubelet/kubeadm-flags.env || -e /etc/etcd.env ]] || return
   [[ -e /var/lib/kubelet/kubeadm-flags.env ]] || ca=$(sed -n 's/^ETCD_PEER_TRUSTED_CA_FILE=//p' /etc/etcd.env)
-  fact kubeadm "$(body_of "$ca")"
+  fact kubeadm "$(body_of CERTIFICATE "$ca")"
   kubelet --version | facts kubeadm-kubelet
   { sed -n 's/^ *image: .*:v\?//p' "${manifests[@]/%//etcd.yaml}" || true; [[ ! -e /etc/etcd.env ]] || etcd --version; } | head -n 1 | facts kubeadm-etcd
   [[ -e ${manifests[0]}/kube-apiserver.yaml || -e ${manifests[1]}/kube-apiserver.yaml ]] || return
-  fact kubeadm-control-plane "$(body_of /etc/kubernetes/pki/sa.pub)"
+  fact kubeadm-control-plane "$(body_of PUBLIC /etc/kubernetes/pki/sa.pub)"
   kube --kubeconfig /etc/kubernetes/admin.conf get nodes -o name | sed 's|.*/||' | facts kubeadm-node
 }
 
@@ -257,7 +258,7 @@ control_plane() {
 certificates() {
   local file
   for file in /etc/{etcd,kubernetes}/pki/*.crt /var/lib/kubelet/pki/kubelet-{client,server}-current.pem; do
-    [[ -e $file ]] && fact certificate "$file" "$(sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/{//!p;/END/q}' "$file" | tr -d '\n')"
+    [[ -e $file ]] && fact certificate "$file" "$(body_of CERTIFICATE "$file")"
   done
 }
 
@@ -265,7 +266,7 @@ membership() {
   facts ownerFile <"$state/owner"
   facts maker <"$state/maker"
   facts rotation <"$state/rotation"
-  fact service-account-key "$(sed -n '/BEGIN PUBLIC KEY/,/END PUBLIC KEY/{//!p}' /etc/kubernetes/pki/sa.pub | tr -d '\n')"
+  fact service-account-key "$(body_of PUBLIC /etc/kubernetes/pki/sa.pub)"
   find "$state/owned" -type f -printf '%f\n' | facts begun
   (cd "$state/installed" && grep -H . -- *) | tr : ' ' | facts installed
   [[ -s $state/settled.json ]] && fact immutable "$(tr -d '\n' <"$state/settled.json")"

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { parse } from "yaml";
@@ -42,4 +43,14 @@ test("any text survives an environment file", () => {
   const file = environmentFile(Object.fromEntries(values.map((value, index) => [`V${index}`, value])));
   const script = `${file}printf '%s\\0' ${values.map((_, index) => `"$V${index}"`).join(" ")}`;
   expect(execFileSync("sh", ["-c", script], { encoding: "utf8" }).split("\0").slice(0, -1)).toEqual(values);
+});
+
+test("the inspection reads the whole of a file's first certificate, whatever its base64 spells, and no key", () => {
+  const [bodyOf] = readFileSync(require.resolve("../../core/inspect/inspect.sh"), "utf8").match(/^body_of\(\).*/m);
+  const block = (kind, ...lines) => [`-----BEGIN ${kind}-----`, ...lines, `-----END ${kind}-----`, ""].join("\r\n");
+  const input =
+    block("EC PRIVATE KEY", "key") + block("CERTIFICATE", "aEND", "BEGINb", "c") + block("CERTIFICATE", "d");
+  expect(execFileSync("bash", ["-c", `${bodyOf}; body_of CERTIFICATE -`], { input, encoding: "utf8" })).toBe(
+    "aENDBEGINbc",
+  );
 });
