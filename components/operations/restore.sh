@@ -17,8 +17,11 @@ case ${setting[action]} in
   seed) mv "$uploaded" "$state/seed.db" ;;
   stop) systemctl stop etcd.service ;;
   switch)
+    # A check for a missed restore that has read the old cluster's ID would set the restored data aside.
+    systemctl stop slipway-after-restore.{timer,service} 2>/dev/null || true
     adopt_restored "$data"
     systemctl start --no-block etcd.service
+    [[ ! -e /etc/systemd/system/slipway-after-restore.timer ]] || systemctl start slipway-after-restore.timer
     ;;
   await)
     wait_for 300 "etcd to be healthy" etcd.service is_healthy 127.0.0.1

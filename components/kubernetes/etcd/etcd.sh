@@ -40,7 +40,8 @@ ask_a_peer() {
 is_enrolled() {
   ask_a_peer || return
   if [[ -z $id ]]; then
-    systemctl stop etcd.service 2>/dev/null || true
+    # A check for a missed restore that has read the old data's cluster ID would set the new data aside too.
+    systemctl stop slipway-after-restore.{timer,service} etcd.service 2>/dev/null || true
     set_aside "$data" && etcd_at "$host" member add "${setting[node]}" --learner --peer-urls "https://$address:2380"
     return 1
   fi

@@ -21,6 +21,16 @@ import { whileWriting } from "../../support/writer";
 const method = methodOr("binary");
 const MEMBERS = ["m2", "m3", "m4"];
 const HALF_WAY = [[0.5, 0.5]];
+/** The check for a missed restore has read the old cluster's ID, and gets its peers' addresses only once they are restored. */
+const HOLD_RESTORE_CHECK = `
+  cd /var/lib/slipway
+  systemctl stop slipway-after-restore.{timer,service}
+  mv etcd-peers etcd-peers.kept && mkfifo etcd-peers
+  systemd-run --same-dir bash -c 'exec >etcd-peers; mv etcd-peers.kept etcd-peers
+    until compgen -G "/var/lib/etcd/member.before-*" >&2 && etcdctl endpoint health >&2; do sleep 0.1; done; cat etcd-peers'
+  systemctl start --no-block slipway-after-restore.{timer,service}
+  timeout 30 bash -c 'while [[ -p etcd-peers ]]; do sleep 0.1; done'
+`;
 
 needing("root")(`the life of three control planes under ${method}`, () => {
   let bench;
@@ -77,7 +87,9 @@ needing("root")(`the life of three control planes under ${method}`, () => {
       ["m2", "m3"].map((name) => bench.on(ADDRESS[name], "rm -rf /var/lib/etcd/*; systemctl kill --signal KILL etcd")),
     );
     expect(await refused(bench.pulumi("preview"))).toContain("it has no quorum");
+    await bench.on(ADDRESS.m4, HOLD_RESTORE_CHECK);
     await succeed(bench.slipway("restore", "saved", "--yes"));
+    await bench.on(ADDRESS.m4, "systemctl is-active slipway-after-restore.timer");
     expect(atob(await eventually(() => bench.kubectl("get", "secret", "witness", "-o", "jsonpath={.data.word}")))).toBe(
       "kept",
     );
