@@ -135,9 +135,16 @@ crash_drift() {
   done
 }
 
+# kubectl reads an object and then applies it as a dry run, so whatever a controller writes in between looks like drift.
+# Only such a write changes the resourceVersion.
 object_drift() {
-  kube diff --server-side --force-conflicts --field-manager=slipway -f "$1" |
-    sed -nE "s|^diff .*/([^/ ]+)$|@slipway drift $name \1 differs in the cluster|p"
+  local said
+  for _ in 1 2 3; do
+    said=$(kube diff --server-side --force-conflicts --field-manager=slipway -f "$1")
+    [[ $said == *$'\n-  resourceVersion: '* ]] || break
+  done
+  awk '/^diff / { sub(/.*\//, ""); object[++n] = $0 " differs in the cluster" } /^-  resourceVersion: / { delete object[n] }
+    END { for (i = 1; i <= n; i++) if (i in object) print object[i] }' <<<"$said" | facts "drift $name"
 }
 
 image_drift() {
