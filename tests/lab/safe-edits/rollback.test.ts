@@ -58,6 +58,10 @@ needing("root")(`programs that fail on a cluster of two nodes under ${method}`, 
       rolledBack("slipway-kernel containerd"),
     );
     await bench.on(ADDRESS.m1, `rm -r ${dropIn}; systemctl daemon-reload`);
+    // The worker still holds the edit's staged files, which no program has read.
+    const before = await allStartTimes();
+    expect(await succeed(bench.up())).toContain("no changes");
+    expect(await allStartTimes()).toEqual(before);
     await expectAsBefore();
   });
 
