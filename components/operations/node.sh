@@ -35,7 +35,7 @@ blocking_budgets() {
 }
 
 drain() {
-  local options=(--ignore-daemonsets --delete-emptydir-data "--timeout=${setting[timeout]}") budgets
+  local options=(--ignore-daemonsets --delete-emptydir-data "--timeout=${setting[timeout]}") budgets refusal
   wait_for 180 "the kubelet of $target to answer, or its node to be NotReady" "" is_alive_or_dead
   # Without a controller manager no EndpointSlice is updated, and Services would go on sending to evicted pods.
   wait_for 120 "a controller manager to lead" "" controllers_work
@@ -45,8 +45,9 @@ drain() {
   wait_for 60 "the API to cordon $target" "" cordon
   kube drain "$target" "${options[@]}" --request-timeout=0 &>"$work/said" && return
   wait_for 60 "the API to uncordon $target" "" uncordon
-  if grep -q 'declare no controller' "$work/said"; then
-    fail "$target was not drained, and is uncordoned again. Delete its pods that have no controller, or set slipway:upgrade.deleteUnmanagedPods: true. $(grep -m 1 'declare no controller' "$work/said")"
+  # With --force, kubectl warns of such pods in nearly the same words, and then they are not why the drain failed.
+  if refusal=$(grep -m 1 'cannot delete Pods that declare no controller' "$work/said"); then
+    fail "$target was not drained, and is uncordoned again. Delete its pods that have no controller, or set slipway:upgrade.deleteUnmanagedPods: true. $refusal"
   fi
   budgets=$(blocking_budgets | xargs)
   [[ -z $budgets ]] ||
