@@ -5,7 +5,9 @@ source "${0%/*}/step.sh"
 # A kubelet that starts checks its static pods against its Node, and stops for good those that do not fit. The Node that
 # Slipway made has room for none until the kubelet's first report, which then replaces these figures.
 report_resources() {
-  local memory disk
+  local reported memory disk
+  reported=$(kube get node "${setting[node]}" -o 'jsonpath={.status.allocatable}') || return
+  [[ -z $reported ]] || return 0
   memory=$(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo)
   disk=$(df -k --output=size /var/lib/kubelet | tail -n 1)
   kube patch node "${setting[node]}" --subresource=status --type=merge --patch \
