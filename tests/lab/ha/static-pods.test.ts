@@ -3,14 +3,10 @@ import { eventually } from "../../support/bench";
 import { ADDRESS, openCluster } from "../../support/layouts";
 import { needing } from "../../support/needs";
 import { succeed } from "../../support/project";
+import { object } from "../../support/workload";
 
 const CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem";
-const admission = (kind, spec) => ({
-  apiVersion: "admissionregistration.k8s.io/v1",
-  kind,
-  metadata: { name: "no-reports" },
-  spec,
-});
+const admission = (kind, spec) => object("admissionregistration.k8s.io/v1", kind, "no-reports", spec);
 const NO_REPORTS = [
   admission("ValidatingAdmissionPolicy", {
     matchConstraints: {
