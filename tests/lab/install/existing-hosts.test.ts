@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { versionsOf } from "../../../core/config/versions";
+import { plainCluster } from "../../../lab/supply/versions";
 import { Bench, eventually, startTimes, webPod } from "../../support/bench";
 import { needing, shared } from "../../support/needs";
 import { SLIPWAY, changesIn, configOf, refused, succeed } from "../../support/project";
@@ -12,7 +14,8 @@ needing("root", "../shared")("binary-three-nodes.yaml on hosts that exist before
   const onAll = (work) => Promise.all(Object.values(HOSTS).map(work));
 
   beforeAll(async () => {
-    bench = await Bench.open();
+    // The mirror below serves every default add-on, and cannot fetch one from inside the lab.
+    bench = await Bench.open([versionsOf(plainCluster())]);
     await bench.makeHosts(HOSTS);
     const account = await succeed(bench.slipway("init-node", "--user", "ops", "--key", bench.place.path("key.pub")));
     await onAll(async (address) => {
