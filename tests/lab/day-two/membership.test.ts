@@ -122,6 +122,8 @@ needing("root")(`membership under ${method}`, () => {
 
     setHosts(bench, "m1", "m2", "m3");
     bench.configure({ "slipway:upgrade": { deleteUnmanagedPods: true } });
+    expect(await refused(bench.pulumi("preview"))).toContain("it alone has the data of the claims default/data");
+    bench.configure({ "slipway:allowRemoval": ["w1"] });
     await planned("removing a worker", up);
     expect(await bench.kubectl("get", "nodes", "-o", "name")).not.toContain("w1");
     expect(
