@@ -35,7 +35,9 @@ export async function startWriter(bench, server, { from = undefined, loginOf = u
       const listed = await eventually(() => bench.kubectl("get", "configmaps", "-l", `writer=${prefix}`, "-o", "name"));
       const stored = new Set(listed.split("\n"));
       expect(writes.filter(({ name }) => !stored.has(`configmap/${name}`))).toEqual([]);
-      await bench.kubectl("delete", "--raw", `/api/v1/namespaces/default/configmaps?labelSelector=writer=${prefix}`);
+      // The API server ends a request after a minute, which is too short to delete the writes of a long run.
+      const written = `/api/v1/namespaces/default/configmaps?labelSelector=writer=${prefix}`;
+      await eventually(() => bench.kubectl("delete", "--raw", written), 600);
       return Math.max(...writes.slice(1).map(({ time }, index) => time - writes[index].time)) / 1000;
     },
   };
